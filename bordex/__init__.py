@@ -1,0 +1,1 @@
+"""The command line: wiring, the local stack, evaluation and its report."""
