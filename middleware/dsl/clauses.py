@@ -99,7 +99,7 @@ def _style(options: Json) -> Style:
 
 
 def _enrolled(names: list[Any], profile: Profile) -> tuple[dict[str, float], bool]:
-    """The enrolled fields that a list like `["title^2", "body.*"]` covers, and whether it names just one field."""
+    """The enrolled fields that a list like `["title^2", "body.*"]` covers, and whether it names only one."""
     fields: dict[str, float] = {}
     for name in names:
         pattern, caret, digits = str(name).partition("^")

@@ -1,4 +1,4 @@
-"""What a query asks of a document besides the words. The first pass and a widened query both have to ask it too."""
+"""What a query asks of a document besides the words. The first pass and a widened query must ask it too."""
 
 from typing import Any, NamedTuple
 
@@ -42,7 +42,7 @@ def text_children(node: Node, role: str) -> list[Node]:
 
 
 def conditions_of(node: Node) -> list[Any]:
-    """The filters that a document which matches the text in a `bool` has to pass, to match that `bool`."""
+    """What else a `bool` requires of a document that matches its text."""
     body = node.body
     found = [child.query for child in node.children if child.role == "must" and not child.is_text]
     found += listed(body.get("filter"))
@@ -64,7 +64,8 @@ def opening_of(node: Node) -> Opening | None:
     required = text_children(node, "must")
     needed = shoulds_needed(node.body)
     if required:
-        alone = len(required) == 1 and not (needed and text_children(node, "should"))
+        others_decide = node.body.get("should") and not text_children(node, "should")
+        alone = len(required) == 1 and (not needed or others_decide)
         inner = opening_of(required[0]) if alone else None
     else:
         inner = _either(text_children(node, "should")) if needed == 1 else None
@@ -72,7 +73,7 @@ def opening_of(node: Node) -> Opening | None:
 
 
 def _either(branches: list[Node]) -> Opening | None:
-    """A field is only as open as the branches that search it, so no branch lends its conditions to another."""
+    """Of several alternatives, a field is only as open as those that search it."""
     openings = [opening for branch in branches if (opening := opening_of(branch))]
     if not openings:
         return None

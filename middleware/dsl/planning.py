@@ -41,7 +41,7 @@ class Plan:
         return first_pass(self._search, self._text, size, self.widens)
 
     def rewrite(self, original_boost: float, boosts: Boosts) -> Search:
-        """The request to send, in which the text query scores `original_boost * original + sum(weight * term)`."""
+        """The request to send. Its text query scores `original_boost * original + sum(weight * term)`."""
         if not 0 < original_boost < math.inf:
             raise ValueError(f"the original's boost must be finite and positive, not {original_boost}")
         for field, _, weight in boosts:
@@ -90,7 +90,7 @@ def plan(search: Search, profile: Profile, matching: Matching) -> Plan:
 
 
 def _boosts(clauses: list[Clause]) -> dict[str, float]:
-    """Each field's highest boost. A phrase's boost rewards word order, so it counts only on a field of its own."""
+    """Each field's highest boost. A phrase's rewards word order, so it counts only where it is alone."""
     words: dict[str, float] = {}
     phrases: dict[str, float] = {}
     for clause in clauses:

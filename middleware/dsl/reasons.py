@@ -8,7 +8,7 @@ MAX_CHARACTERS = 8192
 
 REASONS = {
     "malformed": "The body is not one strict JSON object, or it repeats a key.",
-    "too_deep": f"The JSON nests over {MAX_JSON_DEPTH} levels, or the scoring clauses over {MAX_QUERY_DEPTH}.",
+    "too_deep": f"The JSON nests over {MAX_JSON_DEPTH} levels, or the query over {MAX_QUERY_DEPTH}.",
     "too_many_clauses": f"The query has over {MAX_CLAUSES:,} scoring clauses.",
     "too_many_words": f"The text has over {MAX_WORDS} words or {MAX_CHARACTERS:,} characters.",
     "no_text_query": "No scoring clause searches an enrolled field for words.",
@@ -17,7 +17,7 @@ REASONS = {
     "query_syntax": "The query string uses operators, wildcards, quotes or several fields.",
     "search_as_you_type": "The words are only searched as a prefix.",
     "never_expand": "The text has a word or phrase from the profile's `never_expand`.",
-    "not_ranked": "Scores don't order the hits (a count, `size: 0`, a field sort), and the query isn't widened.",
+    "not_ranked": "A count, `size: 0` or a field sort, with a query that isn't widened.",
     "sampled": "A sampler aggregation picks documents by score, so new scores would change its buckets.",
     "min_score": "New scores would change which documents pass `min_score`.",
     "terminate_after": "The request stops early, with `terminate_after`.",
