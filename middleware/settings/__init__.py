@@ -1,6 +1,9 @@
 """Settings and profiles."""
 
+from middleware.settings.errors import UserError
+from middleware.settings.loading import load
 from middleware.settings.method import Method, MethodName
+from middleware.settings.model import Settings, host_and_port
 from middleware.settings.profile import Matching, Profile
 
-__all__ = ["Matching", "Method", "MethodName", "Profile"]
+__all__ = ["Matching", "Method", "MethodName", "Profile", "Settings", "UserError", "host_and_port", "load"]
