@@ -21,9 +21,9 @@ def wrap(node: Node, opening: Opening | None, original_boost: float, boosts: Boo
     scoring += _restored_siblings(node, original_boost)
     core = node.query
     if opening and finding:
-        widened: Json = {"should": [core, *finding], "minimum_should_match": 1}
-        if opening.conditions:
-            widened["filter"] = opening.conditions
+        if opening.conditions:  # on the terms alone: the original may also match by another branch
+            finding = [{"bool": {"should": finding, "minimum_should_match": 1, "filter": opening.conditions}}]
+        widened = {"should": [core, *finding], "minimum_should_match": 1}
         if not scoring:
             return {"bool": {**widened, "boost": original_boost}}
         core = {"bool": widened}
