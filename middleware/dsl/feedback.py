@@ -59,6 +59,10 @@ def _filtered(query: Json, conditions: list[Any]) -> Json:
 
 def _text_alone(node: Node) -> Json:
     """The text query's subtree, in which the words have to match and the clauses beside them don't score."""
+    if node.kind == "dis_max":
+        return {
+            "dis_max": {**node.body, "queries": [child.query for child in text_children(node, "queries")]}
+        }
     if node.kind != "bool":
         return dict(node.query)
     must, should = ([child.query for child in text_children(node, role)] for role in ("must", "should"))

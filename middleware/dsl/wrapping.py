@@ -18,25 +18,33 @@ def wrap(node: Node, opening: Opening | None, original_boost: float, boosts: Boo
     for field, term, weight in boosts:
         clause = {"term": {field: {"value": term, "boost": round(weight / original_boost, 6)}}}
         (finding if opening and field in opening.fields else scoring).append(clause)
-    scoring += _restored_siblings(node, original_boost)
-    core = node.query
-    if opening and finding:
-        if opening.conditions:  # on the terms alone: the original may also match by another branch
-            finding = [{"bool": {"should": finding, "minimum_should_match": 1, "filter": opening.conditions}}]
-        widened = {"should": [core, *finding], "minimum_should_match": 1}
+    if opening and opening.conditions and finding:
+        # On the terms alone: the original may also match by a branch that has no such conditions.
+        finding = [{"bool": {"should": finding, "minimum_should_match": 1, "filter": opening.conditions}}]
+
+    # Other clauses in the text query's own subtree are repeated, to give back what `original_boost` takes.
+    others = [without_inner_hits(child.query) for child in node.children if not child.is_text]
+    if others and node.kind == "bool" and original_boost < 1:
+        lost = boost_of(node.body) * (1 - original_boost) / original_boost
+        scoring.append({"bool": {"should": others, "boost": round(lost, 6)}})
+    wrapped = {"bool": {**_joined(node.query, finding, scoring), "boost": original_boost}}
+    if others and node.kind == "dis_max":
+        return {"dis_max": {"queries": [wrapped, {"dis_max": {**_unnamed(node.body), "queries": others}}]}}
+    return wrapped
+
+
+def _joined(original: Json, finding: list[Json], scoring: list[Json]) -> Json:
+    """The body of a `bool` in which the `finding` clauses can match a document, and `scoring` ones can't."""
+    if finding:
+        either = {"should": [original, *finding], "minimum_should_match": 1}
         if not scoring:
-            return {"bool": {**widened, "boost": original_boost}}
-        core = {"bool": widened}
-    return {"bool": {"must": [core], "should": scoring, "minimum_should_match": 0, "boost": original_boost}}
+            return either
+        original = {"bool": either}
+    return {"must": [original], "should": scoring, "minimum_should_match": 0}
 
 
-def _restored_siblings(node: Node, original_boost: float) -> list[Json]:
-    """Gives back the weight that `original_boost` takes from other clauses in the text query's own `bool`."""
-    others = [child.query for child in node.children if not child.is_text]
-    if node.kind != "bool" or not others or original_boost >= 1:
-        return []
-    boost = boost_of(node.body) * (1 - original_boost) / original_boost
-    return [{"bool": {"should": without_inner_hits(others), "boost": round(boost, 6)}}]
+def _unnamed(body: Json) -> Json:
+    return {key: value for key, value in body.items() if key != "_name"}
 
 
 def in_place(text: TextQuery, query: Json, pin_highlights: bool) -> Json:
