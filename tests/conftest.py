@@ -6,7 +6,7 @@ Fixtures
     articles    The name of a shared index of `corpus()`. Only read it.
     broker      Redis's URL.
     worker      A `bordex worker` on that broker.
-    nltk_data   A folder with NLTK's corpora, already on `nltk.data.path`.
+    nltk_data   A folder with WordNet and its companions, already on `nltk.data.path`.
     chromium    The path of a browser for Playwright's `executable_path`.
 
 Markers
@@ -14,7 +14,7 @@ Markers
     needs("lang-painless")   Skip where the engine lacks a module. Elasticsearch's minimal build has no
                              analysis-common (stemmers, n-grams), lang-painless, mapper-extras, reindex,
                              parent-join, data-streams or rest-root (`GET /`).
-    extended                 Needs Elasticsearch, Node.js, Java or a validator: run by .ci/run, not `make test`.
+    extended                 Needs Elasticsearch, Node.js, Java or a validator: .ci/run runs these.
 
 From tests.support
     http(method, url, body=None, headers=, params=)   -> .status .headers .body .text .json .ids .ok()

@@ -3,7 +3,7 @@
 Each starter is a context manager that yields a running `Service` and leaves no process behind.
 """
 
-from bordex.stack.corpora import nltk_data
+from bordex.stack.corpora import nltk_data, reuters
 from bordex.stack.engines import FLAVOURS, engine
 from bordex.stack.process import Service, free_port, wait_for
 from bordex.stack.services import Proxy, proxy, redis, worker
@@ -17,6 +17,7 @@ __all__ = [
     "nltk_data",
     "proxy",
     "redis",
+    "reuters",
     "wait_for",
     "worker",
 ]

@@ -124,7 +124,9 @@ def _configure(home: Path, folder: Path, file: str, settings: Mapping[str, objec
     (config / file).write_text(json.dumps(settings, indent=1))  # JSON is YAML
     # The stock options write logs and dumps into the home, which is shared and read-only.
     stock = (config / "jvm.options").read_text().splitlines()
-    options = [line for line in stock if not any(part in line for part in ("gc.log", "logs/", "HeapDump", "-Xm"))]
+    options = [
+        line for line in stock if not any(part in line for part in ("gc.log", "logs/", "HeapDump", "-Xm"))
+    ]
     (config / "jvm.options").write_text("\n".join([*options, f"-Xms{heap}", f"-Xmx{heap}", ""]))
     for name in ("data", "logs", "tmp"):
         (folder / name).mkdir()

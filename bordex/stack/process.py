@@ -19,6 +19,7 @@ from typing import Any, Self
 from bordex.stack.cache import cache_folder
 from middleware.settings import UserError
 
+direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))  # ignores `http_proxy`
 _ports_given: set[int] = set()
 
 
@@ -42,8 +43,7 @@ def wait_for(condition: Callable[[], object], what: str, seconds: float = 60) ->
 
 
 def answers(url: str, headers: Mapping[str, str] | None = None) -> bool:
-    """Whether a loopback URL answers 200, whatever `http_proxy` says."""
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    """Whether a loopback URL answers 200."""
     try:
         with direct.open(urllib.request.Request(url, headers=dict(headers or {})), timeout=5):
             return True

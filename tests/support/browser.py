@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 
 def find_chromium():
-    """The one on PATH or Playwright's own. Failing both, it is installed: by apt for root, else by Playwright."""
+    """The one on PATH or Playwright's own. Else apt installs one for root, and Playwright for others."""
     if found := _on_path():
         return found
     if os.geteuid() == 0 and shutil.which("apt-get"):

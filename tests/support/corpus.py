@@ -13,9 +13,11 @@ _TOPICS = {
     "farming": """wheat harvest grain farmer crop corn barley soil tractor seed drought irrigation cattle
         fertilizer pasture orchard oat plough barn sheep cereal acre livestock hay""",
     "astronomy": """planet star orbit telescope galaxy comet moon asteroid astronomer nebula gravity eclipse
-        satellite meteor sun observatory crater cosmos constellation supernova quasar spectrum zenith pulsar""",
+        satellite meteor sun observatory crater cosmos constellation supernova quasar spectrum
+        zenith pulsar""",
     "music": """violin orchestra concert melody piano symphony composer cello conductor rhythm choir harmony
-        opera flute trumpet sonata singer guitar drum chord tempo soprano quartet fiddle""",
+        opera flute trumpet sonata singer guitar drum chord tempo soprano quartet
+        fiddle""",
 }
 TOPICS = {topic: words.split() for topic, words in _TOPICS.items()}
 QUERIES = {topic: " ".join(words[:2]) for topic, words in TOPICS.items()}

@@ -30,7 +30,7 @@ def node_info(engine, headers=None):
 
 @cache
 def modules(engine):
-    """The engine's modules. Elasticsearch's minimal build lacks most, and needs no others with security on."""
+    """The engine's modules. The one engine here that wants a password is the minimal Elasticsearch."""
     if http("GET", f"{engine}/_cluster/health").status == 401:
         return frozenset()
     return frozenset(module["name"] for module in node_info(engine)["modules"])
