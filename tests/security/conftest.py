@@ -5,18 +5,26 @@ import os
 import pytest
 
 from bordex import stack
-from tests.security.world import ADMIN, PASSWORD, PROFILE, USERS, documents, put_user
+from tests.security.world import ADMIN, PASSWORD, PROFILE, USERS, Realm, documents
 from tests.support import make_index, serve
 
 
 @pytest.fixture(scope="package")
-def secured():
+def realm():
     choice = os.environ.get("BORDEX_TEST_ENGINE", "")
     flavour = choice if choice.startswith("elasticsearch-") else "elasticsearch-8"
-    with stack.engine(flavour, password=PASSWORD) as service:
+    with stack.engine(
+        flavour, password=PASSWORD, settings={"resource.reload.interval.high": "100ms"}
+    ) as service:
+        realm = Realm(service)
         for name, limits in USERS.items():
-            put_user(service.url, name, **limits)
-        yield service.url
+            realm.put_user(name, **limits)
+        yield realm
+
+
+@pytest.fixture(scope="package")
+def secured(realm):
+    return realm.url
 
 
 @pytest.fixture(scope="package")

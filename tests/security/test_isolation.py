@@ -14,7 +14,6 @@ from tests.security.world import (
     explain,
     login,
     marks_in,
-    put_user,
     search,
 )
 from tests.support import basic, http, serve
@@ -80,27 +79,24 @@ def test_msearch_runs_as_its_caller(proxy, index, alone):
         assert [(hit["_id"], hit["_score"]) for hit in answer["hits"]["hits"]] == alone[user][0], user
 
 
-def test_run_as_and_api_keys_are_identities_of_their_own(secured, proxy, index, alone):
-    rights = {"indices": [{"names": ["test-*"], "privileges": ["read"], **USERS["acme"]}]}
-    request = {"name": "acme", "role_descriptors": {"acme": rights}}
-    key = http("POST", f"{secured}/_security/api_key", request, headers=ADMIN).ok().json["encoded"]
+def test_run_as_is_an_identity_of_its_own(proxy, index, alone):
     page(proxy.url, index, ADMIN)
-    for headers in (ADMIN | {"es-security-runas-user": "acme"}, {"Authorization": f"ApiKey {key}"}):
-        assert page(proxy.url, index, headers, 5) == alone["acme"][5]
-        assert marks_in(explain(proxy.url, index, headers)) == VISIBLE["acme"]
+    headers = ADMIN | {"es-security-runas-user": "acme"}
+    assert page(proxy.url, index, headers, 5) == alone["acme"][5]
+    assert marks_in(explain(proxy.url, index, headers)) == VISIBLE["acme"]
 
 
 @pytest.mark.parametrize("like", ["acme", "no-notes"])
-def test_narrowed_rights_hold_at_once(secured, proxy, index, like):
+def test_narrowed_rights_hold_at_once(realm, proxy, index, like):
     user = f"becomes-{like}"
-    put_user(secured, user)
+    realm.put_user(user)
     assert marks_in(explain(proxy.url, index, login(user))) == VISIBLE["reader"]
-    put_user(secured, user, **USERS[like])
+    realm.put_user(user, **USERS[like])
     assert marks_in(explain(proxy.url, index, login(user))) == VISIBLE[like]
 
 
-def test_no_credential_reaches_redis_logs_or_metrics(secured, proxy, index, broker, worker):
-    put_user(secured, "newcomer")
+def test_no_credential_reaches_redis_logs_or_metrics(realm, proxy, index, broker, worker):
+    realm.put_user("newcomer")
     callers = [login("newcomer") | {"Cookie": "session=cookie-4711"}, basic("newcomer", "wrong-4711")]
     client = Redis.from_url(broker, encoding_errors="replace")
     with client.monitor() as monitor:

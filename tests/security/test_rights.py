@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.security.world import ADMIN, PASSWORD, explain, login, marks_in, put_user, search
+from tests.security.world import ADMIN, PASSWORD, explain, login, marks_in, search
 from tests.support import basic, bordex, http, unique_name
 
 pytestmark = [pytest.mark.contract, pytest.mark.extended]
@@ -34,8 +34,8 @@ def test_a_stranger_gets_no_explanation(proxy, index):
         assert (answer.status, marks_in(answer)) == (401, set())
 
 
-def test_a_user_of_other_indices_gets_the_clusters_own_403(secured, proxy, index):
-    put_user(secured, "outsider", names=["elsewhere"])
+def test_a_user_of_other_indices_gets_the_clusters_own_403(realm, secured, proxy, index):
+    realm.put_user("outsider", names=["elsewhere"])
     search(proxy.url, index, ADMIN).ok()
     direct, relayed = (search(url, index, login("outsider")) for url in (secured, proxy.url))
     assert (relayed.status, relayed.body) == (403, direct.body)

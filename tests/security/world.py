@@ -1,5 +1,12 @@
 """The documents, the users and the search of the security tests."""
 
+import hashlib
+import json
+import os
+from base64 import b64encode
+from uuid import uuid4
+
+from bordex.stack import wait_for
 from tests.support import basic, corpus, http
 
 PASSWORD = "open-sesame-4711"
@@ -27,13 +34,32 @@ def documents():
         yield {key: document[key] for key in ("_id", "text", "tenant")} | {"notes": notes}
 
 
-def put_user(engine, name, **limits):
-    """A user with the `read` privilege and nothing else."""
-    role = {"indices": [{"names": ["test-*"], "privileges": ["read"], **limits}]}
-    http("PUT", f"{engine}/_security/role/{name}", role, headers=ADMIN).ok()
-    http(
-        "PUT", f"{engine}/_security/user/{name}", {"password": PASSWORD, "roles": [name]}, headers=ADMIN
-    ).ok()
+class Realm:
+    """Users in the engine's files. The minimal build cannot create the index behind the user and key APIs."""
+
+    def __init__(self, service):
+        self.url, self.config, self.roles = service.url, service.folder / "config", {}
+        salt = os.urandom(32)
+        key = hashlib.pbkdf2_hmac("sha512", PASSWORD.encode(), salt, 10000, 32)
+        self.hash = f"{{PBKDF2}}10000${b64encode(salt).decode()}${b64encode(key).decode()}"
+
+    def put_user(self, name, **limits):
+        """A user with the `read` privilege and nothing else. It returns once the engine has read the files."""
+        # The engine does not say when it has reloaded, so each version grants a name that can be asked about.
+        version = f"version-{uuid4().hex}"
+        grants = [{"names": ["test-*"], **limits}, {"names": [version]}]
+        self.roles[name] = {"indices": [grant | {"privileges": ["read"]} for grant in grants]}
+        self._write("roles.yml", (f"{user}: {json.dumps(role)}" for user, role in self.roles.items()))
+        self._write("users_roles", (f"{user}:{user}" for user in self.roles))
+        self._write("users", (f"{user}:{self.hash}" for user in self.roles))
+        privileges = f"{self.url}/_security/user/_privileges"
+        wait_for(lambda: version in http("GET", privileges, headers=login(name)).text, f"the user {name}")
+
+    def _write(self, name, lines):
+        draft = self.config / "draft"
+        draft.write_text("".join(f"{line}\n" for line in lines))
+        draft.chmod(0o644)
+        draft.replace(self.config / name)
 
 
 def login(name):

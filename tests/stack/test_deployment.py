@@ -70,7 +70,7 @@ def test_kubernetes_manifests_build_and_fit_the_schema(tmp_path):
     report = subprocess.check_output([validator, "--strict", built], text=True)
 
     resources = list(yaml.safe_load_all(built.read_text()))
-    assert report.count("Validated") == len(resources)
+    assert report.count(" passed for resource ") == len(resources)
     for resource in resources:
         if resource["kind"] == "Deployment" and resource["metadata"]["name"] != "bordex-redis":
             assert_bordex_takes(resource["spec"]["template"]["spec"]["containers"][0]["args"])

@@ -11,6 +11,7 @@ from redis import Redis
 
 from bordex import stack
 from middleware.settings import UserError
+from tests.support.programs import alive
 
 PARENT = """
 import signal
@@ -23,13 +24,6 @@ with scratch("test") as folder:
         print(folder, flush=True)
         signal.pause()
 """
-
-
-def alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda s: s.name)

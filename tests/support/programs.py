@@ -2,6 +2,8 @@
 
 import subprocess
 
+import psutil
+
 from bordex import stack
 from bordex.stack.services import BORDEX, clean_environment
 
@@ -19,3 +21,10 @@ def bordex(*arguments, env=None, **options):
     """Runs a command to its end, and returns the CompletedProcess with text output."""
     command = [*BORDEX, *map(str, arguments)]
     return subprocess.run(command, env=clean_environment(env), capture_output=True, text=True, **options)
+
+
+def alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

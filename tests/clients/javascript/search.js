@@ -1,5 +1,4 @@
 // Usage: node search.js URL INDEX WORDS NEW_INDEX. Prints what the client saw, as JSON.
-import { once } from "node:events";
 import { Client } from "@elastic/elasticsearch";
 
 const [node, index, words, newIndex] = process.argv.slice(2);
@@ -16,7 +15,7 @@ const bulk = await client.helpers.bulk({
 const error = await client.search({ index: "test-absent", ...search }).catch((thrown) => thrown);
 
 const sniffer = new Client({ node, sniffOnStart: true });
-await once(sniffer.diagnostic, "sniff");
+await new Promise((resolve) => sniffer.diagnostic.once("sniff", resolve));
 const sniffed = await sniffer.search({ index, ...search });
 
 console.log(
