@@ -12,7 +12,7 @@ from redis import Redis, RedisError
 from bordex.stack.cache import conda_prefix
 from bordex.stack.process import Service, answers, free_port, scratch
 
-BORDEX = (sys.executable, "-c", "import sys; from bordex.cli import main; sys.argv[0] = 'bordex'; main()")
+BORDEX = (sys.executable, "-m", "bordex")
 
 
 @dataclass(kw_only=True)

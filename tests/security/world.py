@@ -44,7 +44,7 @@ class Realm:
         self.hash = f"{{PBKDF2}}10000${b64encode(salt).decode()}${b64encode(key).decode()}"
 
     def put_user(self, name, **limits):
-        """A user with the `read` privilege and nothing else. It returns once the engine has read the files."""
+        """A user with only the `read` privilege. It returns once the engine has read the files."""
         # The engine does not say when it has reloaded, so each version grants a name that can be asked about.
         version = f"version-{uuid4().hex}"
         grants = [{"names": ["test-*"], **limits}, {"names": [version]}]
