@@ -1,14 +1,51 @@
 """The `bordex` command."""
 
+import os
+import sys
+from typing import NoReturn
+
 import typer
 
 from bordex.commands.demo import demo
+from bordex.commands.evaluate import evaluate
+from bordex.commands.explain import explain
 from bordex.commands.load import load
+from bordex.commands.serve import serve
+from bordex.commands.tune import tune
+from bordex.commands.warm import warm
+from bordex.commands.worker import worker
+from middleware.settings import UserError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    help="Relevance feedback for Elasticsearch and OpenSearch, as a proxy.",
+)
 app.command()(demo)
+app.command()(serve)
+app.command()(worker)
+app.command()(explain)
+app.command("eval")(evaluate)
+app.command()(tune)
+app.command()(warm)
 app.command()(load)
 
 
 def main() -> None:
-    app()
+    # The arrays are small: more threads only take the cores from other processes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        sys.exit(app(standalone_mode=False))
+    except UserError as error:
+        _fail(str(error))
+    except typer.TyperException as error:  # a bad flag or argument
+        _fail(error.format_message())
+    except typer.Abort:
+        sys.exit(130)
+
+
+def _fail(message: str) -> NoReturn:
+    if message:  # it is empty when the help has been shown instead
+        print("bordex:", "".join(c if c.isprintable() else " " for c in message), file=sys.stderr)
+    sys.exit(2)

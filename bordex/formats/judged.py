@@ -11,7 +11,7 @@ from bordex.formats.query import Query
 from middleware.settings import UserError
 
 MAX_GRADE = 100
-_GRADE = re.compile(r"[+-]?(\d{1,9}(\.\d*|,\d{1,2})?|\.\d+)")
+_GRADE = re.compile(r"[+-]?(\d{1,9}(\.\d*|,\d{1,2})?|\.\d+)(e[+-]?\d{1,2})?")
 _WORDS = {"yes": 1.0, "true": 1.0, "relevant": 1.0, "no": 0.0, "false": 0.0, "irrelevant": 0.0}
 
 Qrels = dict[str, dict[str, float]]

@@ -92,6 +92,6 @@ def _split(file: IO[str], name: str, limit: int) -> Iterator[Line]:
                 text = file.readline(limit)
             yield Line(number, "", f"the line is longer than {limit:,} characters")
         elif ("\0" in text) if text.isascii() else _UNDECODED.search(text):
-            yield Line(number, "", "the line is not UTF-8 text; save the file as UTF-8")
+            yield Line(number, "", "the line is not UTF-8 or holds a NUL; save the file as UTF-8 text")
         else:
             yield Line(number, text.rstrip("\n\x1a").lstrip("\ufeff"))  # joined files keep their marks

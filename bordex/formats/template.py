@@ -36,7 +36,7 @@ class Template:
         text, name = read_text(path), name_of(path)
         if not _QUERY.search(text):
             raise UserError(f'the template {name} has no "{{{{query}}}}" where the text should go')
-        body = parse_object(text, name, hint='; write the placeholder in quotes: "{{query}}"')
+        body = parse_object(text, name, hint='; the placeholder goes in quotes: "{{query}}"')
         if not isinstance(body.get("query"), dict):
             raise UserError(f'the template {name} must be a whole search body: {{"query": {{...}}}}')
         if others := sorted(set(PLACEHOLDER.findall(text)) - {"query"}):
@@ -75,4 +75,6 @@ def parse_object(text: str, name: str, hint: str = "") -> dict[str, Any]:
             raise UserError(f"{name}, line {error.lineno}: not valid JSON ({error.msg}){hint}") from error
         except (ValueError, RecursionError):
             pass
-        raise UserError(f"{name} must be one JSON object, with no key repeated ({skip.reason})") from skip
+        raise UserError(
+            f"{name} must be one JSON object, with no NaN and no key repeated ({skip.reason})"
+        ) from skip
