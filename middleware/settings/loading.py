@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from middleware.settings.errors import UserError
 from middleware.settings.method import Method
@@ -22,6 +22,8 @@ DEFAULT_FILE = Path("bordex.toml")
 
 class _Variables(BaseSettings, Settings):
     """Tells pydantic-settings which variables to read."""
+
+    model_config = SettingsConfigDict()
 
 
 def load(config: Path | None = None, expand: Iterable[str] = (), **flags: object) -> Settings:
@@ -76,7 +78,9 @@ def _enrolled(enrolments: list[str]) -> dict[str, list[str]]:
     for enrolment in enrolments:
         index, _, names = enrolment.partition(":")
         if not index or not names or "," in index:
-            raise UserError(f"--expand {enrolment!r}: write it as INDEX:FIELD[,FIELD], such as articles:title,body")
+            raise UserError(
+                f"--expand {enrolment!r}: write it as INDEX:FIELD[,FIELD], such as articles:title,body"
+            )
         fields.setdefault(index, []).extend(name.strip() for name in names.split(","))
     return fields
 
@@ -87,7 +91,7 @@ def _describe(error: ErrorDetails) -> str:
     key, value = ".".join(path), error["input"]
     message = error["msg"].removeprefix("Value error, ")
     if error["type"] == "extra_forbidden":
-        model = {1: Settings, 3: Profile}.get(len(path), Method)
+        model = Settings if len(path) == 1 else Profile if len(path) == 3 else Method
         known = [*model.model_fields, *(f"{name}_file" for name in SECRETS if model is Settings)]
         nearest = get_close_matches(path[-1], known, n=1, cutoff=0)[0]
         # The value stays out: it may be a secret under a misspelt key.
@@ -96,5 +100,7 @@ def _describe(error: ErrorDetails) -> str:
         return f"{key} is missing" if path else message
     if error["type"] == "literal_error":
         choices = re.findall(r"'([^']+)'", message)
-        message += "".join(f"; the nearest is {x!r}" for x in get_close_matches(str(value).lower(), choices, 1, 0))
+        message += "".join(
+            f"; the nearest is {x!r}" for x in get_close_matches(str(value).lower(), choices, 1, 0)
+        )
     return f"{key}: {message}" if path[0] in SECRETS or "@" in str(value) else f"{key} = {value!r}: {message}"

@@ -1,6 +1,8 @@
 """Every global setting. The reference in the docs is generated from this file."""
 
 import base64
+import ipaddress
+import ssl
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -28,6 +30,13 @@ def host_and_port(address: str) -> tuple[str, int]:
     return host.strip("[]"), int(port)
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
 def _address(address: str) -> str:
     host_and_port(address)
     return address
@@ -46,6 +55,14 @@ def _readable(path: Path) -> Path:
     return path
 
 
+def _trusted(path: Path) -> Path:
+    try:
+        ssl.create_default_context(cafile=path)
+    except OSError:
+        raise ValueError("the file holds no PEM certificate") from None
+    return path
+
+
 Address = Annotated[str, AfterValidator(_address)]
 File = Annotated[Path, AfterValidator(_readable)]
 Split = dict[MethodName, Annotated[float, Field(ge=0, le=100)]]
@@ -59,14 +76,20 @@ class Settings(BaseModel):
         (), description="The cluster's URL, with any path prefix, or a list of its nodes."
     )
     cloud_id: str | None = Field(None, description="An Elastic Cloud ID, in place of `upstream`.")
-    ca_certs: File | None = Field(None, description="The CA bundle that signed the cluster's certificate.")
+    ca_certs: Annotated[File, AfterValidator(_trusted)] | None = Field(
+        None, description="The CA bundle that signed the cluster's certificate."
+    )
     verify_certs: bool = Field(True, description="Check the cluster's certificate.")
-    username: str | None = Field(None, description="For commands. The proxy only ever uses its caller's rights.")
+    username: str | None = Field(
+        None, description="For commands. The proxy only ever uses its caller's rights."
+    )
     password: SecretStr | None = Field(None, description="Goes with `username`.")
     api_key: SecretStr | None = Field(None, description="An encoded API key, in place of `username`.")
 
     listen: Address = Field("127.0.0.1:9280", description="The proxy's address.")
-    path_prefix: str = Field("", pattern=r"^(/[^/?#]+)*$", description="A prefix that clients put before paths.")
+    path_prefix: str = Field(
+        "", pattern=r"^(/[^/?#]+)*$", description="A prefix that clients put before paths."
+    )
     tls_cert: File | None = Field(None, description="A certificate chain, to serve both ports over TLS.")
     tls_key: File | None = Field(None, description="Its key, if in a file of its own.")
     admin: Address = Field("127.0.0.1:9281", description="The admin port's address.")
@@ -87,14 +110,17 @@ class Settings(BaseModel):
     matching: Matching = Field("keep", description="`keep` only reorders. `widen` also finds more documents.")
     split: Split = Field({}, description="Percentages of searches for other methods. The rest get `method`.")
     sticky_header: str = Field(
-        "Bordex-Client", description="The header that keeps a client in one arm. Without it, the query's words do."
+        "Bordex-Client",
+        description="The header that keeps a client in one arm. Without it, the query's words do.",
     )
 
     deadline_ms: float = Field(1000, gt=0, description="The longest wait for an expansion.")
     max_expansions: int = Field(
         128, ge=1, description="Expansions under way in each process. Searches beyond that go unexpanded."
     )
-    cache_mb: int = Field(256, ge=0, description="Each process's caches. 0 keeps no vector, statistic or rewrite.")
+    cache_mb: int = Field(
+        256, ge=0, description="Each process's caches. 0 keeps no vector, statistic or rewrite."
+    )
     statistics_age: float = Field(30, ge=0, description="Seconds until term statistics are checked again.")
     page_age: int = Field(600, ge=1, description="Seconds that a first page's decision is kept.")
 

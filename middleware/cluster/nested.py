@@ -1,0 +1,83 @@
+"""Fields inside `nested` objects. An artificial document can't reach them, so everything comes from real ones."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from middleware.cluster import items
+from middleware.cluster.evidence import Evidence
+from middleware.cluster.replies import FieldStatistics, FieldVector, Hit, Term
+from middleware.cluster.session import Session
+from middleware.cluster.targets import Target
+from middleware.store.terms import Statistics, Totals, Vocabulary
+
+_MAX_SUFFIX = 7
+
+
+async def read_nested(
+    session: Session, target: Target, fields: Sequence[str], hits: Sequence[Hit], words: str
+) -> list[Evidence]:
+    options = {"offsets": True, "term_statistics": True, "field_statistics": True}
+    answers = await session.term_vectors(
+        [items.stored(target.address(h.index), h, fields, **options) for h in hits]
+    )
+    evidence = []
+    for field in fields:
+        vectors = [
+            items.vector_in(answer, field) if answer.error or answer.version == hit.version else FieldVector()
+            for hit, answer in zip(hits, answers, strict=True)
+        ]
+        if not any(map(_has_word_parts, vectors)):
+            evidence.append(_evidence(field, vectors, words))
+    return evidence
+
+
+def _evidence(field: str, vectors: list[FieldVector], words: str) -> Evidence:
+    vocabulary = Vocabulary()
+    documents = [vocabulary.vector(v.terms, (term.term_freq for term in v.terms.values())) for v in vectors]
+    spoken = re.findall(r"\w+", words.lower())
+    query = dict(sorted(Counter(filter(None, (_term_of(word, vocabulary) for word in spoken))).items()))
+    vocabulary.statistics = _pooled(vectors, vocabulary)
+    return Evidence(
+        field, vocabulary, documents, vocabulary.vector(query, query.values()), True, lasting=False
+    )
+
+
+def _has_word_parts(vector: FieldVector) -> bool:
+    """Shingles and n-grams overlap in the text; words, with a few synonyms, hardly do."""
+    spans = sorted((t.start_offset, t.end_offset) for term in vector.terms.values() for t in term.tokens)
+    return sum(after[0] < before[1] for before, after in pairwise(spans)) > 0.3 * len(spans)
+
+
+def _term_of(word: str, vocabulary: Vocabulary) -> str | None:
+    """The feedback's term for a query word: the word itself, or its longest likely stem (`pony`: `poni`)."""
+    stems = (
+        word[:end] + tail
+        for end in range(len(word), max(2, len(word) - _MAX_SUFFIX), -1)
+        for tail in ("", "i", "e")
+    )
+    return next((stem for stem in (word, *stems) if stem in vocabulary), None)
+
+
+def _pooled(vectors: list[FieldVector], vocabulary: Vocabulary) -> Statistics:
+    """Exact on one shard. On several, a term's rate in the shards where it was seen stands for all of them."""
+    shards: dict[FieldStatistics, dict[str, Term]] = defaultdict(dict)
+    for vector in vectors:
+        if vector.terms:
+            shards[vector.field_statistics] |= vector.terms
+    documents = sum(shard.doc_count for shard in shards)
+    counts, seen_in = np.zeros((2, len(vocabulary.terms))), np.zeros(len(vocabulary.terms))
+    for shard, terms in shards.items():
+        for name, term in terms.items():
+            if (number := vocabulary[name]) >= 0:
+                counts[:, number] += (term.doc_freq, term.ttf)
+                seen_in[number] += shard.doc_count
+    statistics = Statistics(
+        Totals(documents, sum(s.sum_ttf for s in shards), sum(s.sum_doc_freq for s in shards))
+    )
+    ids = np.arange(len(vocabulary.terms), dtype=np.int32)
+    statistics.put(ids, np.rint(counts * documents / seen_in.clip(1)).astype(np.int64))
+    return statistics

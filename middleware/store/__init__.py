@@ -1,0 +1,1 @@
+"""Bounded caches, in the process and in Redis."""

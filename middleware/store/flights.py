@@ -1,0 +1,29 @@
+"""Identical work in flight is done once."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Hashable
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Flights(Generic[T]):
+    """The work outlives a waiter that gives up, so a late computation still fills the caches."""
+
+    def __init__(self) -> None:
+        self._tasks: dict[Hashable, asyncio.Task[T]] = {}
+
+    def __len__(self) -> int:
+        return len(self._tasks)
+
+    async def share(self, key: Hashable, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        task = self._tasks.get(key)
+        if task is None:
+            task = self._tasks[key] = asyncio.create_task(work())
+            task.add_done_callback(lambda _: self._land(key))
+        return await asyncio.shield(task)
+
+    def _land(self, key: Hashable) -> None:
+        task = self._tasks.pop(key)
+        if not task.cancelled():
+            task.exception()  # retrieved here, as no waiter may be left
