@@ -15,9 +15,12 @@ Expand = Annotated[
     Option("--expand", metavar="INDEX:FIELD[,FIELD]", help="Enrol text fields. Repeats, and takes patterns."),
 ]
 Config = Annotated[
-    Path | None, Option("--config", metavar="FILE", help="The settings. By default bordex.toml, if it is there.")
+    Path | None,
+    Option("--config", metavar="FILE", help="The settings. By default bordex.toml, if it is there."),
 ]
-MethodOption = Annotated[str | None, Option("--method", metavar="NAME", help="The method. By default bordex.")]
+MethodOption = Annotated[
+    str | None, Option("--method", metavar="NAME", help="The method. By default bordex.")
+]
 MatchingOption = Annotated[
     str | None,
     Option("--matching", metavar="keep|widen", help="keep (the default) reorders; widen also finds more."),

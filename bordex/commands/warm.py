@@ -1,0 +1,28 @@
+"""`bordex warm`: fill a running proxy's caches ahead of traffic."""
+
+from typing import Annotated
+
+from typer import Option
+
+from bordex.commands.options import Config, Expand, MethodOption, Upstream, settings_from
+
+
+def warm(
+    upstream: Upstream = None,
+    expand: Expand = None,
+    proxy: Annotated[
+        str | None,
+        Option(metavar="ADMIN_URL", help="The proxy's admin port. By default the one in the settings."),
+    ] = None,
+    method: MethodOption = None,
+    rate: Annotated[float, Option(min=1, help="The most documents a second.")] = 2000,
+    config: Config = None,
+) -> None:
+    """Read the enrolled indices into the caches of every process of a running proxy."""
+    import asyncio
+
+    from bordex import warming
+
+    settings = settings_from(config, expand, enrolled=True, upstream=upstream, method=method)
+    admin = proxy or f"{'https' if settings.tls_cert else 'http'}://{settings.admin}"
+    asyncio.run(warming.warm(settings, admin.rstrip("/"), rate))

@@ -1,0 +1,1 @@
+"""HTTP: routes, the relay, the admin port and the playground."""

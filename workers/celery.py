@@ -1,0 +1,47 @@
+"""The Celery app. The broker comes from the settings, unless the command line gives one."""
+
+import os
+import socket
+
+from celery import Celery, signals
+
+from middleware.settings import Settings, load
+from workers.queues import QUEUES, SEARCH
+
+app = Celery("bordex", include=["workers.scoring"])
+
+
+def _broker() -> dict[str, str]:
+    broker = load().broker
+    return {"broker_url": broker.get_secret_value() if broker else "redis://127.0.0.1:6379/0"}
+
+
+app.add_defaults(_broker)
+app.conf.update(
+    task_queues={name: {"routing_key": name} for name in QUEUES.values()},
+    task_default_queue=SEARCH,
+    accept_content=["json"],
+    task_ignore_result=True,  # each task delivers its own result
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    # Every further priority is one more list for each BRPOP to watch.
+    broker_transport_options={"priority_steps": [0], "socket_connect_timeout": 5},
+    worker_hijack_root_logger=False,
+    worker_cancel_long_running_tasks_on_connection_loss=False,
+)
+
+
+def start_worker(settings: Settings, queue: str) -> None:
+    """Works on one queue in this process, until SIGTERM."""
+    assert settings.broker
+    app.conf.broker_url = settings.broker.get_secret_value()
+    signals.setup_logging.connect(_keep_our_logs)
+    name = f"{queue}.{os.getpid()}@{socket.gethostname()}"
+    quiet = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True, "quiet": True}
+    app.Worker(
+        hostname=name, queues=[queue], pool="solo", concurrency=1, redirect_stdouts=False, **quiet
+    ).start()
+
+
+def _keep_our_logs(**_: object) -> None:
+    """Celery leaves logging alone when this signal has a receiver."""

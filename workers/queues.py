@@ -1,0 +1,4 @@
+"""The queues' names. Each kind of work has its own, so that a search never waits behind a batch."""
+
+SEARCH = "bordex.search"
+QUEUES = {"search": SEARCH}
