@@ -1,5 +1,6 @@
 """What a request says outside its query. URL parameters override the body, as they do in the engine."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ _URL_QUERY = {
     "analyze_wildcard": "analyze_wildcard",
     "lenient": "lenient",
 }
+_UNDECODED = re.compile(r"[\ud800-\udfff\ufffd]")
 _RELAYED = {
     "scroll": "scroll",
     "slice": "scroll",
@@ -59,7 +61,7 @@ def with_query_in_body(search: Search) -> Search:
     if "query" in search.body or (search.counting and (search.body or isinstance(search.body, EmptyBody))):
         raise Skip("ambiguous")
     clause = {key: search.params[name] for name, key in _URL_QUERY.items() if name in search.params}
-    if any("\ufffd" in text or not " ".join(text.split()).isprintable() for text in clause.values()):
+    if any(map(_UNDECODED.search, clause.values())):
         raise Skip("unsupported")  # bytes that weren't UTF-8 can't be carried into JSON
     for flag in clause.keys() & {"lenient", "analyze_wildcard"}:
         if clause[flag] not in ("true", "false"):

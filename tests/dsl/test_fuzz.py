@@ -8,8 +8,9 @@ from middleware.settings import Profile
 from tests.shapes.generator import Generator
 
 PROFILE = Profile(fields=("title", "text", "notes.body"), never_expand=("sku*",))
-KEYS = """query bool must should filter must_not minimum_should_match boost fields type operator path nested match
-    title inner_hits highlight collapse field aggs top_hits sort _score order size from pit flags default_field"""
+KEYS = """query bool must should filter must_not minimum_should_match boost fields type operator path nested
+    match title inner_hits highlight collapse field aggs top_hits sort
+    _score order size from pit flags default_field"""
 ODD = [
     None,
     True,

@@ -106,8 +106,8 @@ def test_plain_words_in_a_query_string(kind, text, words, widens):
     [
         (
             "query_string",
-            ["a -b", "+a b", "a !b", "a NOT b", '"a b"', "a*", "a?", "a~", "a^2", "/a/", "[a TO b]", "title:>a",
-             "a tenant:b", "tenant:a b", "(a", "a)", "a\\", "_exists_:title", "*:*", r"\u0041"],
+            ["a -b", "+a b", "a !b", "a NOT b", '"a b"', "a*", "a?", "a~", "a^2", "/a/", "[a TO b]",
+             "title:>a", "a tenant:b", "tenant:a b", "(a", "a)", "a\\", "_exists_:title", "*:*", r"\u0041"],
         ),
         ("simple_query_string", ["a -b", "-a", "(-a)", "a+b", "a|b", '"a b"', "a*", "a~1"]),
     ],

@@ -8,7 +8,7 @@ EVERYTHING = {"match_all": {}}
 
 
 class Generator:
-    """Each query comes as a pair: itself, and its *bound*, in which every scoring OR clause matches everything.
+    """Each query comes with its *bound*: a copy in which every scoring OR clause matches everything.
 
     Whatever the bound leaves out, a filter or a required clause excludes.
     """
