@@ -73,17 +73,16 @@ def show_widening(console: Console, engine: Index, wide: Index, queries: list[st
     console.rule(
         Text("--matching widen also finds documents without the query's words", "bold"), align="left"
     )
-    for words in queries:
-        ranking = wide.ranking(match(words))
-        matching = engine.ranking({"bool": {"filter": [match(words), {"ids": {"values": list(ranking)}}]}})
-        found = [(rank, ranking[id_]) for rank, id_ in enumerate(ranking, 1) if id_ not in matching]
-        if found:
-            rank, headline = found[0]
-            console.print(_cell(f'"{words}": the best that has none of these words is number {rank}:'))
-            console.print(_cell(f"    {headline}", "green"))
-        else:
-            console.print(_cell(f'"{words}": none among the first {_DEPTH:,} hits'))
-    console.print()
+    found = [hit for words in queries for hit in _without_the_words(engine, wide, words)]
+    for rank, words, headline in sorted(found)[:3]:
+        console.print(Text.assemble(f'"{_plain(words)}", hit {rank}: ', (_plain(headline), "green")))
+    console.print("" if found else f"None is among the first {_DEPTH:,} hits of these searches.\n")
+
+
+def _without_the_words(engine: Index, wide: Index, words: str) -> list[tuple[int, str, str]]:
+    ranking = wide.ranking(match(words))
+    matching = engine.ranking({"bool": {"filter": [match(words), {"ids": {"values": list(ranking)}}]}})
+    return [(rank, words, ranking[id_]) for rank, id_ in enumerate(ranking, 1) if id_ not in matching]
 
 
 def _headline(source: dict[str, Any]) -> str:

@@ -43,7 +43,7 @@ def connect(
             elasticsearch.Elasticsearch(nodes, request_timeout=120, **options) as es,
         ):
             warnings.simplefilter("ignore", elasticsearch.ElasticsearchWarning)
-            meta = es.transport.perform_request("HEAD", "/").meta
+            meta = es.transport.perform_request("HEAD", "/", headers=options["headers"]).meta
             if meta.status == 401:
                 raise LoadError("the cluster answered 401: set username and password, or api_key")
             if "X-Elastic-Product" in meta.headers:

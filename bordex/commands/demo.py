@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 INDEX = "articles"
 # A cold engine is slow, and the demo is not about deadlines.
-_PATIENT = {"BORDEX_DEADLINE_MS": "10000"}
+_PATIENT = {"BORDEX_DEADLINE_MS": "10000", "BORDEX_WORKER_WAIT_MS": "5000"}
 
 
 def demo(

@@ -43,9 +43,10 @@ def load_file(
     from rich.progress import Progress
 
     import es_mappings
+    from middleware.cluster import Caller
 
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    authorization = _authorization(settings)
+    authorization = dict(Caller.of(settings).headers).get("Authorization")
     ca_certs = str(settings.ca_certs) if settings.ca_certs else None
     rejected = 0
 
@@ -72,14 +73,3 @@ def load_file(
         raise UserError(f"loading {path} stopped: {error}") from error
     print(f"Loaded {loaded:,} documents into {index}; {rejected:,} lines rejected.", flush=True)
     return rejected
-
-
-def _authorization(settings: Settings) -> str | None:
-    import base64
-
-    if settings.api_key:
-        return f"ApiKey {settings.api_key.get_secret_value()}"
-    if settings.username:
-        password = settings.password.get_secret_value() if settings.password else ""
-        return "Basic " + base64.b64encode(f"{settings.username}:{password}".encode()).decode()
-    return None

@@ -11,6 +11,7 @@ from redis import Redis, RedisError
 
 from bordex.stack.cache import conda_prefix
 from bordex.stack.process import Service, answers, free_port, scratch
+from workers.queues import QUEUES
 
 BORDEX = (sys.executable, "-m", "bordex")
 
@@ -50,7 +51,10 @@ def _pongs(url: str) -> bool:
 
 @contextmanager
 def worker(broker: str, *flags: str, env: Mapping[str, str] | None = None) -> Iterator[Service]:
-    """`bordex worker`, once it waits for tasks."""
+    """`bordex worker`, once all its processes wait for tasks."""
+    if "--processes" not in flags:
+        flags = (*flags, "--processes", "2")
+    processes = int(flags[flags.index("--processes") + 1]) * (flags.count("--queue") or len(QUEUES))
     earlier = _waiting_clients(broker)
     with (
         scratch("worker") as folder,
@@ -58,7 +62,7 @@ def worker(broker: str, *flags: str, env: Mapping[str, str] | None = None) -> It
             name="the worker",
             command=[*BORDEX, "worker", "--broker", broker, *flags],
             folder=folder,
-            ready=lambda: bool(_waiting_clients(broker) - earlier),
+            ready=lambda: len(_waiting_clients(broker) - earlier) >= processes,
             url=broker,
             env=clean_environment(env),
         ).running() as service,

@@ -34,7 +34,7 @@ def test_the_demo_shows_searches_serves_and_cleans_up_after_ctrl_c(tmp_path):
             demo.kill()
 
     assert re.search(r"Weighted terms: .*pilot", shown)
-    assert "the best that has none of these words" in shown
+    assert re.search(r'"aircraft wing", hit \d+: ', shown)
     assert "[bold]" in shown
     assert "\x1b" not in shown
     assert answer.headers["Bordex-Status"] == "expanded"
