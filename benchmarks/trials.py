@@ -112,9 +112,7 @@ class Bench:
         """Keep each query's rarest words, of those in 10 documents or more. No judgment is consulted."""
         queries = {}
         for id, query in judged.queries.items():
-            words = [
-                word for word in dict.fromkeys(w.strip(".,;:?!()\"'") for w in query.text.lower().split())
-            ]
+            words = list(dict.fromkeys(w.strip(".,;:?!()\"'") for w in query.text.lower().split()))
             counts = {word: await self._count(target, word) for word in words if is_candidate(word)}
             rarest = sorted(counts, key=lambda word: (counts[word] < 10, counts[word] == 0, counts[word]))[
                 :length

@@ -71,7 +71,7 @@ def evaluate(
     async def compare() -> Table:
         with terminal.progress_bar() as progress:
             async with study.open(methods) as (pipeline, target, audited):
-                systems = {"off": unexpanded, **{name: expanding(pipeline, name) for name in methods}}
+                systems = {"off": unexpanded, **{str(name): expanding(pipeline, name) for name in methods}}
                 return await experiment(systems, target, audited, timed, progress)
 
     table = asyncio.run(compare())

@@ -38,7 +38,7 @@ def evaluation_page(table: Table, about: Mapping[str, object]) -> str:
 def _by_query(row: Row, table: Table) -> dict[str, Any]:
     before, after = table.rows[0].scores["MAP"], row.scores["MAP"]
     queries: list[dict[str, Any]] = [
-        {"id": id, "text": views.label(query)[:400], "before": old, "after": new, "terms": row.run[id].terms}
+        {"id": id, "text": views.label(query), "before": old, "after": new, "terms": row.run[id].terms}
         for (id, query), old, new in zip(table.judged.queries.items(), before, after, strict=True)
     ]
     queries.sort(key=lambda query: query["before"] - query["after"])

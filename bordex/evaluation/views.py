@@ -119,11 +119,11 @@ def sweep_grids(sweep: Sweep) -> list[Grid]:
 
 def verdict(sweep: Sweep) -> str:
     tuning = sweep.tuning
-    evidence = f"{percent(tuning.gain)} {sweep.metric} on held-out queries (p {p_value(tuning.p)}, {tuning.tried} tried)"
+    evidence = f"{percent(tuning.gain)} {sweep.metric} on held-out queries (p {p_value(tuning.p)}, {tuning.tried} settings tried)"
     if tuning.wins:
         return f"Tuning helps: {evidence}. The profile has {describe(tuning.best)}."
     kept = "current settings are" if sweep.profile.tuning.model_fields_set else "default is"
-    return f"The {kept} as good, as far as these queries can tell: tuning gives {evidence}. The profile is not tuned."
+    return f"The {kept} as good on these queries: tuning gives {evidence}. No setting is changed."
 
 
 def sweep_summary(sweep: Sweep) -> dict[str, Any]:
