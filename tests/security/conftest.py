@@ -5,7 +5,7 @@ import os
 import pytest
 
 from bordex import stack
-from tests.security.world import ADMIN, PASSWORD, PROFILE, USERS, Realm, documents
+from tests.security.world import ADMIN, MAPPINGS, PASSWORD, PROFILE, USERS, Realm, documents
 from tests.support import make_index, serve
 
 
@@ -29,9 +29,7 @@ def secured(realm):
 
 @pytest.fixture(scope="package")
 def index(secured):
-    text = {"type": "text", "term_vector": "yes"}
-    mappings = {"properties": {"text": text, "notes": text, "tenant": {"type": "keyword"}}}
-    return make_index(secured, documents(), mappings, shards=2, headers=ADMIN)
+    return make_index(secured, documents(), MAPPINGS, shards=2, headers=ADMIN)
 
 
 @pytest.fixture(scope="package")

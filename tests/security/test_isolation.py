@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from redis import Redis
 
+from bordex.stack import wait_for
 from tests.security.world import (
     ADMIN,
+    MAPPINGS,
     PASSWORD,
     PROFILE,
     SEARCH,
@@ -16,7 +18,7 @@ from tests.security.world import (
     marks_in,
     search,
 )
-from tests.support import basic, http, serve
+from tests.support import basic, http, make_index, serve
 
 pytestmark = [pytest.mark.contract, pytest.mark.extended]
 
@@ -86,13 +88,30 @@ def test_run_as_is_an_identity_of_its_own(proxy, index, alone):
     assert marks_in(explain(proxy.url, index, headers)) == VISIBLE["acme"]
 
 
-@pytest.mark.parametrize("like", ["acme", "no-notes"])
-def test_narrowed_rights_hold_at_once(realm, proxy, index, like):
-    user = f"becomes-{like}"
-    realm.put_user(user)
-    assert marks_in(explain(proxy.url, index, login(user))) == VISIBLE["reader"]
-    realm.put_user(user, **USERS[like])
-    assert marks_in(explain(proxy.url, index, login(user))) == VISIBLE[like]
+def test_a_field_hidden_in_one_index_of_two(realm, proxy, index):
+    other = make_index(realm.url, [{"text": "aircraft", "notes": "aircraft cabin"}], MAPPINGS, headers=ADMIN)
+    realm.put_user("half", whole=[other], **USERS["no-notes"])
+    both = f"{index},{other}"
+    assert marks_in(search(realm.url, both, login("half"), size=100)) == VISIBLE["no-notes"]
+    assert "notes" in marks_in(explain(proxy.url, both, ADMIN))
+    assert "notes" not in marks_in(explain(proxy.url, both, login("half")).ok())
+
+
+def test_withdrawn_documents_stop_giving_terms_at_once(realm, proxy, index):
+    realm.put_user("moved")
+    assert marks_in(explain(proxy.url, index, login("moved"))) == VISIBLE["reader"]
+    realm.put_user("moved", **USERS["acme"])
+    assert marks_in(explain(proxy.url, index, login("moved"))) == VISIBLE["acme"]
+
+
+def test_a_withdrawn_field_stops_giving_terms_when_the_users_fields_are_read_again(realm, proxy, index):
+    def marks():
+        return marks_in(explain(proxy.url, index, login("demoted")))
+
+    realm.put_user("demoted")
+    assert marks() == VISIBLE["reader"]
+    realm.put_user("demoted", **USERS["no-notes"])
+    wait_for(lambda: marks() == VISIBLE["no-notes"], "the field's terms to go")
 
 
 def test_no_credential_reaches_redis_logs_or_metrics(realm, proxy, index, broker, worker):

@@ -12,6 +12,8 @@ from tests.support import basic, corpus, http
 PASSWORD = "open-sesame-4711"
 ADMIN = basic("elastic", PASSWORD)
 PROFILE = '[profiles."test-*"]\nfields = ["text", "notes"]\n'
+_TEXT = {"type": "text", "term_vector": "yes"}
+MAPPINGS = {"properties": {"text": _TEXT, "notes": _TEXT, "tenant": {"type": "keyword"}}}
 SEARCH = {"query": {"multi_match": {"query": "aircraft wing", "fields": ["text", "notes"]}}}
 
 # Words that feedback is sure to find: one for each tenant's documents, and one for the field `notes`.
@@ -43,11 +45,11 @@ class Realm:
         key = hashlib.pbkdf2_hmac("sha512", PASSWORD.encode(), salt, 10000, 32)
         self.hash = f"{{PBKDF2}}10000${b64encode(salt).decode()}${b64encode(key).decode()}"
 
-    def put_user(self, name, **limits):
-        """A user with only the `read` privilege. It returns once the engine has read the files."""
+    def put_user(self, name, whole=(), **limits):
+        """A user with only `read`, under these limits except in the indices `whole`."""
         # The engine does not say when it has reloaded, so each version grants a name that can be asked about.
         version = f"version-{uuid4().hex}"
-        grants = [{"names": ["test-*"], **limits}, {"names": [version]}]
+        grants = [{"names": ["test-*"], **limits}, {"names": [version, *whole]}]
         self.roles[name] = {"indices": [grant | {"privileges": ["read"]} for grant in grants]}
         self._write("roles.yml", (f"{user}: {json.dumps(role)}" for user, role in self.roles.items()))
         self._write("users_roles", (f"{user}:{user}" for user in self.roles))
