@@ -119,7 +119,8 @@ def sweep_grids(sweep: Sweep) -> list[Grid]:
 
 def verdict(sweep: Sweep) -> str:
     tuning = sweep.tuning
-    evidence = f"{percent(tuning.gain)} {sweep.metric} on held-out queries (p {p_value(tuning.p)}, {tuning.tried} settings tried)"
+    test = f"p {p_value(tuning.p)}, {tuning.tried} settings tried"
+    evidence = f"{percent(tuning.gain)} {sweep.metric} on held-out queries ({test})"
     if tuning.wins:
         return f"Tuning helps: {evidence}. The profile has {describe(tuning.best)}."
     kept = "current settings are" if sweep.profile.tuning.model_fields_set else "default is"
