@@ -11,7 +11,7 @@ from middleware.dsl import Search
 
 _DISPLAY_ONLY = {"aggs", "aggregations", "highlight", "suggest", "explain", "profile", "from"}
 _DISPLAY_ONLY |= {"fields", "docvalue_fields", "script_fields", "stored_fields"}
-_NEEDED = "timed_out,_shards.failed,hits.hits._id,hits.hits.fields"
+_NEEDED = "timed_out,_shards.failed,hits.hits._id,hits.hits._score,hits.hits.fields"
 _IDS_A_SEARCH = 1000
 
 
@@ -55,4 +55,8 @@ class Target:
         hits = answer.get("hits", {}).get("hits", [])
         if self.id_field == "_id":
             return list(dict.fromkeys(hit["_id"] for hit in hits))
-        return list(dict.fromkeys(str(hit["fields"][self.id_field][0]) for hit in hits))
+        # A hit without the field still takes up its rank. Its score keeps it in the filtered answer.
+        ids = (
+            hit.get("fields", {}).get(self.id_field, [f"no-id-{rank}"])[0] for rank, hit in enumerate(hits, 1)
+        )
+        return list(dict.fromkeys(map(str, ids)))

@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from bordex.evaluation import require_extra
 from middleware.settings import UserError, load
-from tests.support import bordex, http
+from tests.support import bordex, http, make_index
 
 HOSTILE = "wheat <img src=x onerror=alert(1)> </title><script>alert(2)</script> [red]\x1b[2J"
 
@@ -33,6 +33,7 @@ def evaluated(command, engine, articles, sheet, rows, tmp_path_factory):
     return done, out, json.loads((out / "results.json").read_text())
 
 
+@pytest.mark.contract
 def test_eval_finds_the_gain(evaluated):
     done, _, results = evaluated
     off, default = results["methods"]["off"], results["methods"]["bordex"]
@@ -109,6 +110,16 @@ def test_rank_eval_agrees_with_the_engine_s_order_and_a_failure_is_not_scored(
     assert results["methods"]["bordex"]["expanded"] == 0.5
     assert re.search(r"failed under off.*refused", done.stderr)
     assert re.search(r"bordex skipped.*sorted", done.stderr)
+
+
+@pytest.mark.contract
+def test_a_hit_without_an_id_keeps_its_rank(engine, sheet):
+    index = make_index(
+        engine, [{"_id": "a", "text": "wing wing"}, {"_id": "b", "text": "wing rib", "year": 1999}]
+    )
+    flags = ["--upstream", engine, "--expand", f"{index}:text", "--id-field", "year", "--json"]
+    done = bordex("eval", str(sheet([("wing", 1999, 1)])), *flags)
+    assert json.loads(done.stdout)["methods"]["off"]["metrics"]["MAP"] == 0.5
 
 
 def test_a_template_and_another_id_field(command, sheet, tmp_path):

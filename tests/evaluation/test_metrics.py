@@ -26,6 +26,10 @@ def test_metrics_worked_by_hand():
     assert not any(values[0] for values in scores.values())
 
 
+def test_a_run_that_finds_nothing_scores_zero():
+    assert not any(values.any() for values in score({"q": {"a": 1}}, {"q": []}).values())
+
+
 def test_paired_t_worked_by_hand():
     # Differences 1, 2, 3 give t = 2√3, and with two degrees of freedom p = 1 − t / √(2 + t²).
     baseline = np.array([5.0, 1.0, 3.0])
