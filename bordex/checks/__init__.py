@@ -1,0 +1,1 @@
+"""`bordex check`: a configuration, put to the real cluster, Redis and workers."""

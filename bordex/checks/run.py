@@ -1,0 +1,36 @@
+"""All the checks, in the order in which they depend on each other."""
+
+from pathlib import Path
+
+from bordex.checks.broker import check_broker
+from bordex.checks.connection import check_nodes
+from bordex.checks.coverage import check_captures
+from bordex.checks.enrolment import check_profile
+from bordex.checks.findings import Finding
+from bordex.checks.proposal import propose
+from bordex.wiring import open_pipeline
+from middleware.cluster import Caller
+from middleware.settings import Settings
+
+
+async def run_checks(
+    settings: Settings, index: str | None, query: str | None, captures: Path | None
+) -> list[Finding]:
+    findings, nodes = await check_nodes(settings)
+    coverage = []
+    if nodes:
+        async with open_pipeline(settings.model_copy(update={"upstream": nodes})) as pipeline:
+            session = pipeline.cluster.session(Caller.of(settings), grouped=False)
+            if captures:  # first: the other checks narrow the pipeline to one profile at a time
+                only = next(iter(settings.profiles)) if len(settings.profiles) == 1 else None
+                coverage = await check_captures(pipeline, session, captures, index or only)
+            for name, profile in settings.profiles.items():
+                findings += await check_profile(pipeline, session, name, profile, query)
+            if not settings.profiles:
+                findings += await propose(pipeline, session, index or "*")
+    if not settings.enabled or settings.shadow:
+        switch = "shadow = true" if settings.enabled else "enabled = false"
+        findings.append(
+            Finding("note", "settings", f"with {switch}, the proxy answers with the original search")
+        )
+    return [*findings, *await check_broker(settings), *coverage]
