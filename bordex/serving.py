@@ -14,8 +14,10 @@ from functools import partial
 from pathlib import Path
 
 from bordex.logs import start_logging
+from bordex.model_check import check_model
 from bordex.supervisor import Supervisor
 from middleware.settings import Settings, UserError, host_and_port, is_loopback
+from middleware.settings.semantic import MODEL_KEYS, uses_semantic
 from middleware.store.slots import Slots
 
 log = logging.getLogger("bordex")
@@ -23,7 +25,7 @@ log = logging.getLogger("bordex")
 # These shape the processes, their ports or their connections, so a reload can't change them.
 NEED_A_RESTART = (
     *("listen", "admin", "tls_cert", "tls_key", "processes", "max_connections", "client_timeout"),
-    *("cache_mb", "broker", "ca_certs", "verify_certs"),
+    *("cache_mb", "broker", "ca_certs", "verify_certs", *MODEL_KEYS),
 )
 
 
@@ -38,6 +40,7 @@ class Plant:
     tls: ssl.SSLContext | None
     slots: Slots
     folder: Path
+    has_model: bool = False
 
     def reload(self) -> str | None:
         """Takes new settings, or keeps the old ones and returns what is wrong."""
@@ -45,6 +48,8 @@ class Plant:
             fresh = self.load()
             fresh = fresh.model_copy(update={key: getattr(self.settings, key) for key in NEED_A_RESTART})
             _check(fresh)
+            if uses_semantic(fresh) and not self.has_model:
+                raise UserError("the method semantic needs a restart, to load its model")
         except UserError as error:
             return str(error)
         self.settings = fresh
@@ -59,6 +64,8 @@ class Plant:
 def serve(load: Callable[[], Settings]) -> None:
     settings = load()
     _check(settings)
+    if has_model := uses_semantic(settings):
+        check_model(settings)
     start_logging(settings.log_level)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
@@ -67,7 +74,7 @@ def serve(load: Callable[[], Settings]) -> None:
     [admin] = _listen("admin", settings.admin, 1)
     with tempfile.TemporaryDirectory(prefix="bordex-") as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-        plant = Plant(settings, load, listeners, admin, tls, Slots(), Path(folder))
+        plant = Plant(settings, load, listeners, admin, tls, Slots(), Path(folder), has_model)
         supervisor = Supervisor([partial(_process, plant, number) for number in range(settings.processes)])
         addresses = {"proxy": _address(listeners[0]), "admin": _address(admin), "upstream": settings.upstream}
         log.info("serving", extra={"fields": addresses | {"enrolled": list(settings.profiles)}})
@@ -107,6 +114,8 @@ def _check(settings: Settings) -> None:
         raise UserError(
             f"admin = {settings.admin!r} is open beyond this machine: set admin_token, or use 127.0.0.1"
         )
+    if uses_semantic(settings) and not settings.broker:
+        raise UserError("the method semantic needs workers: add --broker redis://…, and run bordex worker")
 
 
 def _listen(key: str, address: str, count: int) -> list[socket.socket]:

@@ -18,11 +18,16 @@ from middleware.proxy import metrics
 from middleware.proxy.admin import admin_app
 from middleware.proxy.app import Proxy
 from middleware.proxy.gauges import keep_gauges
+from middleware.proxy.playground import add_playground
 from middleware.proxy.policy import Policy
 from middleware.proxy.server import Server
 from middleware.proxy.warming import add_warming
+from middleware.semantic.model import Model
+from middleware.semantic.served import ServedEmbedder
 from middleware.store.pages import Pages
 from middleware.store.shared import SharedStore
+from workers.batch.routes import add_batches
+from workers.embedding_depot import RedisDepot
 from workers.queues import QUEUES
 from workers.scorer import CeleryScorer
 
@@ -48,7 +53,12 @@ async def _serve(plant: Plant, number: int) -> None:
         stack.push_async_callback(cluster.close)
         shared = SharedStore(settings.broker.get_secret_value()) if settings.broker else None
         scorer = CeleryScorer(shared, settings.worker_wait_ms) if shared else None
-        policy = Policy(Pipeline(settings, cluster, scorer), Pages(plant.slots, shared))
+        embedder = None
+        if shared and plant.has_model:
+            embedder = ServedEmbedder(
+                settings, Model(settings), RedisDepot(shared, settings.semantic_documents)
+            )
+        policy = Policy(Pipeline(settings, cluster, scorer, embedder), Pages(plant.slots, shared))
         files = (resource.getrlimit(resource.RLIMIT_NOFILE)[0] - _SPARE_FILES) // _FILES_PER_CONNECTION
         server = Server(
             Proxy(policy).handle, min(settings.max_connections, max(files, 16)), settings.client_timeout
@@ -61,13 +71,15 @@ async def _serve(plant: Plant, number: int) -> None:
                 await asyncio.wait_for(scorer.is_listening.wait(), 0.25)
 
         listener = await loop.create_server(server, sock=plant.listeners[number], ssl=plant.tls, backlog=2048)
-        await _open_admin(plant, number, policy, server, stack)
+        await _open_admin(plant, number, policy, embedder, server, stack)
 
         def reload() -> None:
             metrics.RELOADS.labels("failed" if plant.reload() else "done").inc()
             policy.pipeline.configure(plant.settings)
             if scorer:
                 scorer.wait_ms = plant.settings.worker_wait_ms
+            if embedder:
+                embedder.deadline_ms = plant.settings.deadline_ms
 
         stop = asyncio.Event()
         loop.add_signal_handler(signal.SIGHUP, reload)
@@ -81,11 +93,18 @@ async def _serve(plant: Plant, number: int) -> None:
 
 
 async def _open_admin(
-    plant: Plant, number: int, policy: Policy, server: Server, stack: AsyncExitStack
+    plant: Plant,
+    number: int,
+    policy: Policy,
+    embedder: ServedEmbedder | None,
+    server: Server,
+    stack: AsyncExitStack,
 ) -> None:
     sockets = [plant.folder / f"{other}.sock" for other in range(len(plant.listeners))]
     app = admin_app(policy, lambda: server.is_draining)
-    add_warming(app, [path for path in sockets if path != sockets[number]])
+    add_warming(app, [path for path in sockets if path != sockets[number]], embedder)
+    add_playground(app)
+    add_batches(app)
     runner = web.AppRunner(
         app, access_log=None, shutdown_timeout=1, keepalive_timeout=plant.settings.client_timeout
     )

@@ -2,8 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator
+from collections import deque
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, suppress
+from functools import partial
 
 import aiohttp
 import msgspec
@@ -20,9 +22,14 @@ from middleware.settings import Settings, UserError
 # Small, so that the proxy's searches never wait long behind a page.
 PAGE = 100
 _TRIES = 8
+# Enough to keep many workers busy, and under half of their queue, which live searches need too.
+_PAGES_AHEAD = 7
+SECONDS_WITHOUT_PROGRESS = 60
+
+Send = Callable[[Page], Awaitable[Warmed]]
 
 
-async def warm(settings: Settings, admin: str, rate: float) -> None:
+async def warm(settings: Settings, admin: str, rate: float, embed: bool = False) -> None:
     caller = Caller.of(settings)
     headers = dict(caller.headers)
     if settings.admin_token:
@@ -32,35 +39,64 @@ async def warm(settings: Settings, admin: str, rate: float) -> None:
         open_pipeline(settings) as pipeline,
         aiohttp.ClientSession(headers=headers, connector=connector) as http,
     ):
+        send = partial(_send, http, admin)
         for index in settings.profiles:
             try:
-                print(await _warm_index(pipeline.cluster.session(caller), http, admin, index, rate))
+                print(await _warm_index(pipeline.cluster.session(caller), send, index, rate, embed))
             except ClusterError as error:
                 raise UserError(f"warming {index} stopped: {error}") from None
             except aiohttp.ClientError as error:
                 raise UserError(f"can't reach the proxy's admin port at {admin}: {error}") from None
 
 
-async def _warm_index(
-    session: Session, http: aiohttp.ClientSession, admin: str, index: str, rate: float
-) -> str:
+async def _warm_index(session: Session, send: Send, index: str, rate: float, embed: bool) -> str:
     total = (await session.call("GET", path_of(index, "_count")))["count"]
     console = Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    done, warmed, start = 0, Warmed(0, 0, False), time.monotonic()
+    done, warmed, start, shortfall = 0, Warmed(0, 0, False), time.monotonic(), ""
+    unfinished: deque[Page] = deque()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task("Warming", total=total)
+        bar = progress.add_task("Embedding" if embed else "Warming", total=total)
+
+        async def finish(leaving: int) -> None:
+            while len(unfinished) > leaving:
+                await _until_embedded(send, unfinished[0])
+                progress.advance(bar, len(unfinished.popleft().ids))
+
         async with aclosing(_pages(session, index, max(1, min(PAGE, int(rate))))) as pages:
             async for ids in pages:
-                warmed = await _send(http, admin, Page(index, ids))
+                warmed = await send(page := Page(index, ids, embed))
                 done += len(ids)
-                progress.update(bar, completed=done)
-                if warmed.cache_is_full:
-                    return (
-                        f"The cache is full after {done:,} of {total:,} documents of {index}: raise cache_mb."
-                    )
+                if warmed.unembedded:
+                    unfinished.append(page)
+                    await finish(leaving=_PAGES_AHEAD)
+                else:
+                    progress.advance(bar, len(ids))
+                if embed and done < total and done + PAGE > warmed.most_embeddings:
+                    shortfall = "Redis is full after {}: raise semantic_documents."
+                elif warmed.cache_is_full and not embed:
+                    shortfall = "The cache is full after {}: raise cache_mb."
+                if shortfall:
+                    break
                 await asyncio.sleep(start + done / rate - time.monotonic())
-    return f"Warmed {done:,} documents of {index} in {time.monotonic() - start:.0f} s; processes: {warmed.processes}."
+        await finish(leaving=0)
+    if shortfall:
+        return shortfall.format(f"{done:,} of {total:,} documents of {index}")
+    did = "Warmed and embedded" if embed else "Warmed"
+    return f"{did} {done:,} documents of {index} in {time.monotonic() - start:.0f} s; processes: {warmed.processes}."
+
+
+async def _until_embedded(send: Send, page: Page) -> None:
+    state, since = None, time.monotonic()
+    while (warmed := await send(page)).unembedded:
+        if state != (warmed.unembedded, warmed.backlog):
+            state, since = (warmed.unembedded, warmed.backlog), time.monotonic()
+        elif time.monotonic() - since > SECONDS_WITHOUT_PROGRESS:
+            raise UserError(
+                f"nothing was embedded for {SECONDS_WITHOUT_PROGRESS} s: "
+                "check that Redis is up, and that bordex worker runs with the proxy's semantic_ settings"
+            )
+        await asyncio.sleep(0.5)
 
 
 async def _pages(session: Session, index: str, size: int) -> AsyncGenerator[list[str], None]:

@@ -47,7 +47,14 @@ FALLBACKS = {
     "first_page": "The search's first page went unexpanded, so this one does too.",
     "internal_error": "A fault in Bordex. The log has its trace.",
 }
-REASONS = SKIPS | FALLBACKS
+# Why a search that asked for `semantic` was expanded by the default method.
+STAND_INS = {
+    "not_embedded": "Some of the hits have no embedding yet, or Redis is down.",
+    "embedding_late": "The query's embedding or the hits' text would have taken too much of `deadline_ms`.",
+    "no_text": "`_source` has no text for the enrolled fields. Set `text_from`.",
+    "no_model": "The proxy was started without `semantic` or `semantic_model` in its settings.",
+}
+REASONS = SKIPS | FALLBACKS | STAND_INS
 _BY_STATUS = {
     400: "refused",
     401: "unauthorized",
@@ -60,6 +67,7 @@ _BY_STATUS = {
 class Feedback(NamedTuple):
     hit: Hit
     weight: float
+    similarity: float | None = None  # its cosine with the query, under `semantic`
 
 
 class Rewrite(NamedTuple):
@@ -105,7 +113,9 @@ class Decision:
 
     def explain(self) -> dict[str, Any]:
         feedback = [
-            {"_index": item.hit.index, "_id": item.hit.id, "score": item.hit.score, "weight": item.weight}
+            {"_index": item.hit.index, "_id": item.hit.id, "score": item.hit.score}
+            | ({} if item.similarity is None else {"similarity": item.similarity})
+            | {"weight": item.weight}
             for item in self.feedback
         ]
         return {

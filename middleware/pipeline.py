@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol
 
@@ -27,12 +27,14 @@ from middleware.expansion import (
     method_for,
     shortlist,
 )
-from middleware.settings import Method, MethodName, Profile, Settings
+from middleware.semantic import Embeddings, Unready
+from middleware.settings import Method, MethodName, Profile, Settings, UserError
 from middleware.store.flights import Flights
 from middleware.store.lru import ByteCache
 
 # An expansion that has missed its deadline goes on this long, to fill the caches for the next search.
 MAX_SECONDS = 60
+_STAND_IN: MethodName = "bordex"  # for `semantic`, until its embeddings are there
 _REWRITES_SHARE = 1 / 16
 _BYTES_PER_REWRITE, _BYTES_PER_BOOST = 1000, 120
 
@@ -40,6 +42,16 @@ _BYTES_PER_REWRITE, _BYTES_PER_BOOST = 1000, 120
 class Scorer(Protocol):
     async def score(self, tables: Sequence[Table], method: Method) -> Sequence[Mapping[str, Floats]] | None:
         """Each table's scores by name, or None to have them computed in this process."""
+
+
+class Embedder(Protocol):
+    capacity: int  # the bytes of `cache_mb` that it takes
+
+    def expect(self, view: View, words: str) -> None:
+        """Told of the query before the first pass, so that both can be under way at once."""
+
+    async def embeddings(self, view: View, words: str, hits: Sequence[Hit]) -> Embeddings:
+        """What `semantic` chooses the feedback by. Raises `Unready`."""
 
 
 @dataclass(slots=True)
@@ -73,14 +85,21 @@ class _Cached(NamedTuple):
 
 
 class Pipeline:
-    def __init__(self, settings: Settings, cluster: Cluster, scorer: Scorer | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        cluster: Cluster,
+        scorer: Scorer | None = None,
+        embedder: Embedder | None = None,
+    ) -> None:
         self.cluster = cluster
         self.flights: Flights[_Outcome] = Flights()
         self.rewrites: ByteCache[Hashable, _Cached] = ByteCache(
             int(settings.cache_mb * 2**20 * _REWRITES_SHARE)
         )
-        self.library = Library(settings.cache_mb * 2**20 - self.rewrites.capacity)
-        self._scorer = scorer
+        taken = self.rewrites.capacity + (embedder.capacity if embedder else 0)
+        self.library = Library(settings.cache_mb * 2**20 - taken)
+        self._scorer, self._embedder = scorer, embedder
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
@@ -91,7 +110,7 @@ class Pipeline:
     async def decide(
         self, search: Search, session: Session, method: MethodName | None = None, tuning: Method | None = None
     ) -> Decision:
-        """A decision with its whole explanation. It never raises: a fault is a `fallback`."""
+        """A decision with its whole explanation. A fault is a `fallback`; only a `UserError` is raised."""
         try:
             job = self.find_text_query(search, session)
         except Exception as error:
@@ -134,6 +153,8 @@ class Pipeline:
                     if not self._learn_from(error, job.search, job.session, target):
                         raise
             raise Skip("index_changed")
+        except UserError:  # a command's model is missing: to go on without it would give wrong results
+            raise
         except Exception as error:
             return Decision.unexpanded(job.search, error, self.method_of(job))
 
@@ -141,8 +162,7 @@ class Pipeline:
         name = self.method_of(job)
         if name == "off":
             raise Skip("off")
-        is_own = name == (job.profile.method or self.settings.method)
-        method = method_for(name, job.tuning or (job.profile.tuning if is_own else None))
+        method = method_for(name, job.tuning or self._tuning(job.profile, name))
         fields = view.target.usable(job.plan)
         first_pass = job.plan.first_pass(max(method.documents, method.semantic_pool))
         key = (
@@ -156,6 +176,8 @@ class Pipeline:
         guess = cached and job.plan.rewrite(*cached.rewrite)
         if guess and job.on_guess:
             job.on_guess(guess)
+        if method.semantic_pool and self._embedder and not cached:
+            self._embedder.expect(view, job.plan.words)
         job.watch.lap("plan")
 
         # 2. The best documents by the text query alone, as the caller sees them.
@@ -166,27 +188,55 @@ class Pipeline:
             job.watch.lap("vectors")
             return Decision("expanded", None, guess, name, cached.rewrite, scored_by="cache")
 
-        outcome = await self.flights.share((key, seen), lambda: self._terms(job, view, fields, hits, method))
+        try:
+            embeddings, reason = await self._embeddings(job, view, hits, method), None
+        except Unready as unready:
+            embeddings, reason, name = None, unready.reason, _STAND_IN
+            method = method_for(name, self._tuning(job.profile, name))
+
+        outcome = await self.flights.share(
+            (key, seen, reason), lambda: self._terms(job, view, fields, hits, method, embeddings)
+        )
         rewrite = Rewrite(outcome.expansion.original_boost, outcome.expansion.boosts)
         if not rewrite.boosts:
             return Decision(
                 "skipped", "no_terms", job.search, name, None, outcome.expansion, outcome.feedback
             )
-        if job.use_cache and outcome.statistics:
+        if job.use_cache and outcome.statistics and not reason:
             size = _BYTES_PER_REWRITE + _BYTES_PER_BOOST * len(rewrite.boosts) + len(key[1])
             self.rewrites.put(key, _Cached(rewrite, seen, outcome.statistics), size)
 
         # 6. The text query, wrapped in place.
         search = job.plan.rewrite(*rewrite)
         job.watch.lap("terms")
-        return Decision("expanded", None, search, name, rewrite, *outcome[:3])
+        return Decision("expanded", reason, search, name, rewrite, *outcome[:3])
+
+    async def _embeddings(
+        self, job: Job, view: View, hits: Sequence[Hit], method: Method
+    ) -> Embeddings | None:
+        if not method.semantic_pool:
+            return None
+        if self._embedder is None:
+            raise Unready("no_model")
+        try:
+            return await self._embedder.embeddings(view, job.plan.words, hits)
+        finally:
+            job.watch.lap("embeddings")
 
     async def _terms(
-        self, job: Job, view: View, fields: list[str], hits: Sequence[Hit], method: Method
+        self,
+        job: Job,
+        view: View,
+        fields: list[str],
+        hits: Sequence[Hit],
+        method: Method,
+        embeddings: Embeddings | None,
     ) -> _Outcome:
-        rows, weights = choose_feedback(np.array([hit.score for hit in hits]), method)
+        similarities = embeddings.similarities if embeddings else None
+        rows, weights = choose_feedback(np.array([hit.score for hit in hits]), method, similarities)
         feedback = [
-            Feedback(hits[row], weight) for row, weight in zip(rows.tolist(), weights.tolist(), strict=True)
+            Feedback(hits[row], weight, None if similarities is None else float(similarities[row]))
+            for row, weight in zip(rows.tolist(), weights.tolist(), strict=True)
         ]
 
         # 3. Their term vectors, and the index-wide statistics of the likely terms: a table for each field.
@@ -232,18 +282,28 @@ class Pipeline:
         lasting = all(field.lasting for field in evidence)
         return _Outcome(expansion, feedback, "workers" if remote else "proxy", serials if lasting else None)
 
-    async def warm(self, index: str, ids: Sequence[str], session: Session) -> int:
+    async def warm(
+        self,
+        index: str,
+        ids: Sequence[str],
+        session: Session,
+        read: Callable[[View, Search], Awaitable[int]] = View.warm,
+    ) -> int:
         """Reads these documents and their terms' statistics into the caches. Returns how many were found."""
         search = Search(index, {}, {"query": {"ids": {"values": ids}}, "size": 10_000, "_source": False})
         for _ in range(2):
             target = await self.targets.resolve(search, session)
             try:
-                return await self.library.view(session, target, self.settings.statistics_age).warm(search)
+                return await read(self.library.view(session, target, self.settings.statistics_age), search)
             except Outdated as error:
                 self._learn_from(error, search, session, target)
             finally:
                 self.library.trim(target.indices)
         raise Skip("index_changed")
+
+    def _tuning(self, profile: Profile, name: MethodName) -> Method | None:
+        """A profile's tuning is for its own method."""
+        return profile.tuning if name == (profile.method or self.settings.method) else None
 
     def _plan(self, search: Search, profile: Profile) -> Plan:
         return plan(search, profile, profile.matching or self.settings.matching)

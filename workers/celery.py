@@ -2,18 +2,26 @@
 
 import os
 import socket
+from functools import cache
 
 from celery import Celery, signals
 
 from middleware.settings import Settings, load
 from workers.queues import QUEUES, SEARCH
 
-app = Celery("bordex", include=["workers.scoring"])
+app = Celery("bordex", include=["workers.scoring", "workers.batch.tasks", "workers.embedding"])
+_given: list[Settings] = []
 
 
 def _broker() -> dict[str, str]:
-    broker = load().broker
+    broker = worker_settings().broker
     return {"broker_url": broker.get_secret_value() if broker else "redis://127.0.0.1:6379/0"}
+
+
+@cache
+def worker_settings() -> Settings:
+    """Those of `bordex worker`, or, under `celery` itself, those of the environment."""
+    return _given[0] if _given else load()
 
 
 app.add_defaults(_broker)
@@ -33,8 +41,7 @@ app.conf.update(
 
 def start_worker(settings: Settings, queue: str) -> None:
     """Works on one queue in this process, until SIGTERM."""
-    assert settings.broker
-    app.conf.broker_url = settings.broker.get_secret_value()
+    _given.append(settings)
     signals.setup_logging.connect(_keep_our_logs)
     name = f"{queue}.{os.getpid()}@{socket.gethostname()}"
     quiet = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True, "quiet": True}

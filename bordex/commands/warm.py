@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from bordex.commands.options import Config, Expand, MethodOption, Upstream, settings_from
+from middleware.settings.semantic import uses_semantic
 
 
 def warm(
@@ -18,11 +19,15 @@ def warm(
     rate: Annotated[float, Option(min=1, help="The most documents a second.")] = 2000,
     config: Config = None,
 ) -> None:
-    """Read the enrolled indices into the caches of every process of a running proxy."""
+    """Read the enrolled indices into the caches of every process of a running proxy.
+
+    With the method semantic, also wait until its workers have embedded the documents.
+    """
     import asyncio
 
     from bordex import warming
 
     settings = settings_from(config, expand, enrolled=True, upstream=upstream, method=method)
     admin = proxy or f"{'https' if settings.tls_cert else 'http'}://{settings.admin}"
-    asyncio.run(warming.warm(settings, admin.rstrip("/"), rate))
+    embed = settings.method == "semantic" if method else uses_semantic(settings)
+    asyncio.run(warming.warm(settings, admin.rstrip("/"), rate, embed))

@@ -9,6 +9,7 @@ from typer import Option
 
 from bordex.commands.options import Broker, Config
 from middleware.settings import Settings, UserError, load
+from middleware.settings.semantic import uses_semantic
 from workers.queues import QUEUES
 
 _MOST_BY_DEFAULT = 4  # a search has four tasks
@@ -27,6 +28,7 @@ def worker(
 ) -> None:
     """Run Celery workers."""
     from bordex.logs import start_logging
+    from bordex.model_check import check_model
     from bordex.supervisor import Supervisor
 
     settings = load(config, broker=broker)
@@ -36,6 +38,8 @@ def worker(
         raise UserError(f"--queue {unknown.pop()!r}: choose among {', '.join(QUEUES)}")
     start_logging(settings.log_level)
     names, each = queue or list(QUEUES), processes or min(os.cpu_count() or 1, _MOST_BY_DEFAULT)
+    if "embed" in names and uses_semantic(settings):
+        check_model(settings)
     logging.getLogger("bordex").info("working", extra={"fields": {"queues": names, "processes": each}})
     Supervisor([partial(_work, settings, name) for name in names for _ in range(each)]).run()
 
@@ -45,5 +49,7 @@ def _work(settings: Settings, queue: str) -> None:
     from bordex.supervisor import accept_signals
     from workers.celery import start_worker
 
+    if queue == "embed":
+        os.nice(5)  # it can fill every core, and nobody waits for it
     accept_signals()
     start_worker(settings, QUEUES[queue])

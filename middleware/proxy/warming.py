@@ -12,6 +12,7 @@ from middleware.cluster import ClusterError
 from middleware.dsl import Skip
 from middleware.proxy.admin import POLICY, session_of
 from middleware.proxy.relay import error_response
+from middleware.semantic.served import ServedEmbedder
 
 MAX_DOCUMENTS = 500
 _PASSED_ON = ("Authorization", "Bordex-Token")
@@ -20,15 +21,21 @@ _PASSED_ON = ("Authorization", "Bordex-Token")
 class Page(msgspec.Struct, forbid_unknown_fields=True):
     index: str
     ids: list[str]
+    embed: bool = False
 
 
 class Warmed(msgspec.Struct):
     documents: int
     processes: int
     cache_is_full: bool
+    unembedded: int = 0  # of this page; send it again until there are none
+    backlog: int = 0  # embedding tasks that wait for a worker
+    most_embeddings: int = 0
 
 
-def add_warming(app: web.Application, siblings: Sequence[Path]) -> None:
+def add_warming(
+    app: web.Application, siblings: Sequence[Path], embedder: ServedEmbedder | None = None
+) -> None:
     """`siblings` are the Unix sockets of the other processes."""
 
     async def warm(request: web.Request) -> web.Response:
@@ -41,20 +48,30 @@ def add_warming(app: web.Application, siblings: Sequence[Path]) -> None:
             return error_response(
                 400, "bordex_parse_exception", f"send at most {MAX_DOCUMENTS} ids at a time"
             )
-        pipeline = app[POLICY].pipeline
+        if page.embed and not embedder:
+            return error_response(
+                400,
+                "bordex_warm_exception",
+                "start the proxy with --method semantic, or with semantic_model set",
+            )
+        pipeline, session = app[POLICY].pipeline, session_of(request)
         others = () if "alone" in request.query else siblings
         try:
             documents, *_ = await asyncio.gather(
-                pipeline.warm(page.index, page.ids, session_of(request)),
+                pipeline.warm(page.index, page.ids, session),
                 *(_ask(path, request, body) for path in others),
             )
+            warmed = Warmed(documents or 0, 1 + len(others), pipeline.library.is_full)
+            if page.embed and embedder:
+                warmed.unembedded = await pipeline.warm(page.index, page.ids, session, embedder.warm)
+                warmed.backlog = await embedder.depot.backlog()
+                warmed.most_embeddings = pipeline.settings.semantic_documents
         except Skip as skip:
             return error_response(
                 400, "bordex_warm_exception", f"the proxy won't expand {page.index}: {skip.reason}"
             )
         except ClusterError as error:
             return error_response(error.status or 502, "bordex_warm_exception", str(error))
-        warmed = Warmed(documents or 0, 1 + len(others), pipeline.library.is_full)
         return web.Response(body=msgspec.json.encode(warmed), content_type="application/json")
 
     app.router.add_post("/warm", warm)

@@ -129,6 +129,23 @@ class Settings(BaseModel):
         100, gt=0, description="The longest wait for the workers, after which the proxy scores by itself."
     )
 
+    semantic_model: str | None = Field(
+        None,
+        min_length=1,
+        description="The sentence model: a folder, or NAME[@REVISION] on Hugging Face. "
+        "Unset: Xenova/all-MiniLM-L6-v2. Setting it readies a proxy for `Bordex-Method: semantic`.",
+    )
+    semantic_file: str | None = Field(
+        None, description="The model's ONNX file. Unset: `onnx/model.onnx`; the default model's is quantised."
+    )
+    semantic_tokens: int = Field(256, ge=16, le=2048, description="Tokens that the model reads of a text.")
+    semantic_pooling: Literal["mean", "cls"] = Field("mean", description="As the model's card says.")
+    semantic_query_prefix: str = Field("", description="For models that want one, such as E5's `query: `.")
+    semantic_document_prefix: str = Field("", description="Likewise, such as E5's `passage: `.")
+    semantic_documents: int = Field(
+        250_000, ge=1000, description="Embeddings that are kept in Redis. Beyond that, the oldest go."
+    )
+
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="`debug` logs every search's decision."
     )
