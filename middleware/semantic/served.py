@@ -26,7 +26,8 @@ _BYTES_PER_EMBEDDING = 300  # beside its own
 _DEADLINE_SHARE = 0.4
 _MAX_QUERIES_WAITING = 64
 _MAX_BACKGROUND_READS = 4
-_SECONDS_BETWEEN_REQUESTS = 10  # for one embedding
+_SECONDS_TO_READ = 30
+_SECONDS_BETWEEN_ORDERS = 5  # for one embedding
 
 
 class Depot(Protocol):
@@ -52,7 +53,7 @@ class ServedEmbedder:
         self._model = model
         self._contents = Contents(model, int(budget * _CONTENTS_SHARE))
         self._near: ByteCache[str, bytes] = ByteCache(int(budget * _EMBEDDINGS_SHARE))
-        self._ordered: TTLCache[str, bool] = TTLCache(16384, _SECONDS_BETWEEN_REQUESTS)
+        self._ordered: TTLCache[str, bool] = TTLCache(16384, _SECONDS_BETWEEN_ORDERS)
         self._reads: Flights[dict[Hit, bytes | None]] = Flights()
         self._background: set[asyncio.Task[None]] = set()
         self._thread = ThreadPoolExecutor(1, "bordex-model")
@@ -118,7 +119,7 @@ class ServedEmbedder:
 
     async def _read(self, view: View, hits: Sequence[Hit]) -> dict[Hit, bytes | None]:
         async def read_and_order() -> dict[Hit, bytes | None]:
-            async with asyncio.timeout(_SECONDS_BETWEEN_REQUESTS):
+            async with asyncio.timeout(_SECONDS_TO_READ):
                 names, excerpts = await self._contents.read(view, hits)
             packed = await self._look_up(names)
             if wanted := {name: excerpts[name] for hit, name in names.items() if packed[hit] is None}:

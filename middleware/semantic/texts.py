@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from middleware.cluster import ClusterError, Hit, Session
 from middleware.cluster.session import path_of
@@ -10,6 +11,10 @@ from middleware.cluster.targets import Target
 
 # Decoding an answer holds the event loop, and documents can be long.
 _HITS_PER_REQUEST = 50
+
+# By enrolled field, the fields that are copied to it. Forgotten with the target, which is one caller's.
+Copies = Mapping[str, Sequence[str]]
+_copies: WeakKeyDictionary[Target, Copies] = WeakKeyDictionary()
 
 
 class Text(NamedTuple):
@@ -24,14 +29,17 @@ async def read_texts(session: Session, target: Target, hits: Sequence[Hit]) -> d
     for start in range(0, len(hits), _HITS_PER_REQUEST):
         some = hits[start : start + _HITS_PER_REQUEST]
         try:
-            found = await _fetch(session, target, some)
+            found = await _read(session, target, some)
         except ClusterError as error:
             if "_source is disabled" not in str(error):
                 raise
             return dict.fromkeys(hits, Text(""))
-        for hit in some:
-            if document := found.get((hit.index, hit.id, hit.routing, hit.version, hit.seq_no)):
-                texts[hit] = _text(target, document)
+        is_lacking = not all(text.is_own for text in found.values())
+        if is_lacking and not session.is_elasticsearch and target not in _copies:
+            _copies[target] = await _copied_fields(session, target)
+            if _copies[target]:
+                found = await _read(session, target, some)
+        texts |= found
     return texts
 
 
@@ -40,9 +48,27 @@ def joined(parts: Iterable[str]) -> str:
     return " ".join(sorted(dict.fromkeys(filter(None, parts)), key=len))
 
 
-async def _fetch(session: Session, target: Target, hits: Sequence[Hit]) -> dict[tuple[Any, ...], Any]:
-    """`fields` follows the mapping's `copy_to` and aliases, and needs no privilege but `read`."""
-    ids = defaultdict(list)
+async def _copied_fields(session: Session, target: Target) -> Copies:
+    """Elasticsearch's `fields` follows `copy_to`. OpenSearch's doesn't, so its mapping is asked, if the caller may."""
+    path, params = path_of(target.name, "_mapping/field/*"), {"filter_path": "**.copy_to"}
+    try:
+        indices = await session.call("GET", path, params | {"ignore_unavailable": "true"})
+    except ClusterError as error:
+        if error.status != 403:
+            raise
+        return {}
+    copies = defaultdict(list)
+    for index in indices.values():
+        for source, described in index["mappings"].items():
+            for mapping in described["mapping"].values():
+                for name, field in target.fields.items():
+                    if field.source in mapping["copy_to"]:
+                        copies[name].append(source)
+    return {name: sorted(set(sources)) for name, sources in copies.items()}
+
+
+async def _read(session: Session, target: Target, hits: Sequence[Hit]) -> dict[Hit, Text]:
+    copies, ids = _copies.get(target, {}), defaultdict(list)
     for hit in hits:
         ids[hit.index, hit.routing].append(hit.id)
     body = {
@@ -50,9 +76,10 @@ async def _fetch(session: Session, target: Target, hits: Sequence[Hit]) -> dict[
         "size": 2 * len(hits),  # an id without routing can have a namesake with one
         "_source": sorted({path for field in target.fields for path in _sources(target, field)}),
         "fields": [
-            name
+            asked
             for name, field in target.fields.items()
             if not field.nested and name not in target.profile.text_from
+            for asked in copies.get(name, (name,))
         ],
         "version": True,
         "seq_no_primary_term": True,
@@ -60,9 +87,14 @@ async def _fetch(session: Session, target: Target, hits: Sequence[Hit]) -> dict[
     }
     indices = ",".join(sorted({target.address(hit.index) for hit in hits}))
     answer = await session.call("POST", path_of(indices, "_search"), body=body)
-    return {
+    found = {
         (d["_index"], d["_id"], d.get("_routing"), d.get("_version", -1), d.get("_seq_no", -1)): d
         for d in answer["hits"]["hits"]
+    }
+    return {
+        hit: _text(target, copies, document)
+        for hit in hits
+        if (document := found.get((hit.index, hit.id, hit.routing, hit.version, hit.seq_no)))
     }
 
 
@@ -75,7 +107,7 @@ def _sources(target: Target, field: str) -> Sequence[str]:
     return target.profile.text_from.get(field) or (target.fields[field].source,)
 
 
-def _text(target: Target, document: Mapping[str, Any]) -> Text:
+def _text(target: Target, copies: Copies, document: Mapping[str, Any]) -> Text:
     leaves = list(_leaves(document.get("_source"), ""))
     parts: list[str] = []
     is_own = True
@@ -85,7 +117,8 @@ def _text(target: Target, document: Mapping[str, Any]) -> Text:
             for source in _sources(target, field)
         ]
         is_own &= any(own)
-        parts += own if any(own) else map(str, document.get("fields", {}).get(field, ()))
+        copied = [document.get("fields", {}).get(source, ()) for source in copies.get(field, (field,))]
+        parts += own if any(own) else [str(value) for values in copied for value in values]
     return Text(joined(parts), is_own)
 
 
