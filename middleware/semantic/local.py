@@ -29,7 +29,7 @@ class LocalEmbedder:
         self._settings = settings
         self._on_embedded = on_embedded
         self._kept = LRUCache(settings.semantic_documents) if kept is None else kept
-        self._loaded: tuple[Model, Contents] | None = None
+        self._loaded: tuple[Model, Contents] | UserError | None = None
         self._turn = asyncio.Lock()  # concurrent searches share documents
 
     @property
@@ -69,6 +69,11 @@ class LocalEmbedder:
 
     def _load(self) -> tuple[Model, Contents]:
         if self._loaded is None:
-            model = Model(self._settings)
-            self._loaded = model, Contents(model, _BYTES_FOR_CONTENTS)
+            try:
+                model = Model(self._settings)
+                self._loaded = model, Contents(model, _BYTES_FOR_CONTENTS)
+            except UserError as error:  # kept, or each concurrent search would wait for the network in turn
+                self._loaded = error
+        if isinstance(self._loaded, UserError):
+            raise self._loaded
         return self._loaded

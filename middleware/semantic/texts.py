@@ -25,20 +25,20 @@ class Text(NamedTuple):
 
 async def read_texts(session: Session, target: Target, hits: Sequence[Hit]) -> dict[Hit, Text]:
     """A document that has changed since it was found is left out."""
-    texts = {}
+    texts: dict[Hit, Text] = {}
     for start in range(0, len(hits), _HITS_PER_REQUEST):
-        some = hits[start : start + _HITS_PER_REQUEST]
+        some, copies = hits[start : start + _HITS_PER_REQUEST], _copies.get(target)
         try:
-            found = await _read(session, target, some)
+            found = await _read(session, target, copies or {}, some)
         except ClusterError as error:
             if "_source is disabled" not in str(error):
                 raise
             return dict.fromkeys(hits, Text(""))
         is_lacking = not all(text.is_own for text in found.values())
-        if is_lacking and not session.is_elasticsearch and target not in _copies:
-            _copies[target] = await _copied_fields(session, target)
-            if _copies[target]:
-                found = await _read(session, target, some)
+        if is_lacking and copies is None and not session.is_elasticsearch:
+            copies = _copies[target] = await _copied_fields(session, target)
+            if copies:
+                found = await _read(session, target, copies, some)
         texts |= found
     return texts
 
@@ -67,8 +67,8 @@ async def _copied_fields(session: Session, target: Target) -> Copies:
     return {name: sorted(set(sources)) for name, sources in copies.items()}
 
 
-async def _read(session: Session, target: Target, hits: Sequence[Hit]) -> dict[Hit, Text]:
-    copies, ids = _copies.get(target, {}), defaultdict(list)
+async def _read(session: Session, target: Target, copies: Copies, hits: Sequence[Hit]) -> dict[Hit, Text]:
+    ids = defaultdict(list)
     for hit in hits:
         ids[hit.index, hit.routing].append(hit.id)
     body = {

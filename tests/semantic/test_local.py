@@ -1,5 +1,6 @@
 """`semantic` in a command's own process, and the text that it reads for each kind of field."""
 
+import asyncio
 import json
 
 import pytest
@@ -9,7 +10,7 @@ from middleware.cluster import Caller
 from middleware.dsl import Search
 from middleware.settings import Profile, Settings, UserError
 from tests.semantic.world import CATS, WORDS, documents, query, similarities
-from tests.support import bordex, http, make_index
+from tests.support import QUERIES, bordex, corpus, http, make_index
 
 TEXT = {"type": "text", "term_vector": "yes"}
 COPIED = TEXT | {"copy_to": "content"}
@@ -78,6 +79,14 @@ async def test_the_text_that_stands_for_a_document(engine, model, properties, pr
     async with opened(engine, index, **profile) as pipeline:
         explanation = await explain(pipeline, index, query(field=profile["fields"][0]))
     assert similarities(explanation)["cat0"] == cosine(model, text)
+
+
+async def test_concurrent_searches_of_a_catch_all(engine):
+    index = make_index(engine, corpus(60), {"properties": CATCH_ALL})
+    async with opened(engine, index, fields=("content",)) as pipeline:
+        searches = [explain(pipeline, index, query(words, "content")) for words in [*QUERIES.values()] * 3]
+        for explanation in await asyncio.gather(*searches):
+            assert all(similarities(explanation).values())
 
 
 async def test_nested_text(engine, model):
