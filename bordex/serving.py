@@ -16,7 +16,7 @@ from pathlib import Path
 from bordex.logs import start_logging
 from bordex.model_check import check_model
 from bordex.supervisor import Supervisor
-from middleware.settings import Settings, UserError, host_and_port, is_loopback
+from middleware.settings import Settings, UserError, host_and_port
 from middleware.settings.semantic import MODEL_KEYS, uses_semantic
 from middleware.store.slots import Slots
 
@@ -110,7 +110,7 @@ def _drop_gauges(folder: Path, pid: int) -> None:
 
 
 def _check(settings: Settings) -> None:
-    if not settings.admin_token and not is_loopback(host_and_port(settings.admin)[0]):
+    if settings.admin_is_open and not settings.admin_token:
         raise UserError(
             f"admin = {settings.admin!r} is open beyond this machine: set admin_token, or use 127.0.0.1"
         )

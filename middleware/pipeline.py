@@ -242,7 +242,7 @@ class Pipeline:
         # 3. Their term vectors, and the index-wide statistics of the likely terms: a table for each field.
         async with asyncio.timeout(MAX_SECONDS):
             evidence = await view.read(fields, [item.hit for item in feedback], job.plan.words)
-            self.library.trim(view.target.indices)
+            self.library.trim(view.target.corpus)
             job.watch.lap("vectors")
             lists = [shortlist(field.documents, field.query, weights, method) for field in evidence]
             statistics = [
@@ -298,7 +298,7 @@ class Pipeline:
             except Outdated as error:
                 self._learn_from(error, search, session, target)
             finally:
-                self.library.trim(target.indices)
+                self.library.trim(target.corpus)
         raise Skip("index_changed")
 
     def _tuning(self, profile: Profile, name: MethodName) -> Method | None:
@@ -316,7 +316,7 @@ class Pipeline:
             return target.indices != (target.name,)
         if status in (None, 404):
             self.targets.forget(search, session)
-            self.library.forget(target.indices)
+            self.library.forget(target.corpus)
             return True
         return False
 

@@ -28,6 +28,6 @@ def warm(
     from bordex import warming
 
     settings = settings_from(config, expand, enrolled=True, upstream=upstream, method=method)
-    admin = proxy or f"{'https' if settings.tls_cert else 'http'}://{settings.admin}"
+    admin = proxy or f"{'https' if settings.admin_has_tls else 'http'}://{settings.admin}"
     embed = settings.method == "semantic" if method else uses_semantic(settings)
     asyncio.run(warming.warm(settings, admin.rstrip("/"), rate, embed))

@@ -1,6 +1,6 @@
 """Holds what is known about each corpus within one budget of bytes, and lends it to searches."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,7 +29,7 @@ class Library:
         self.vectors: VectorCache = ByteCache(capacity)
         self.vocabulary_size = 0
         self._capacity = capacity
-        self._corpora: dict[tuple[str, ...], Corpus] = {}
+        self._corpora: dict[Hashable, Corpus] = {}
 
     @property
     def is_full(self) -> bool:
@@ -38,20 +38,20 @@ class Library:
 
     def view(self, session: Session, target: Target, statistics_age: float) -> "View":
         # Taken out and put back, so that the first in the dictionary is the least recently used.
-        known = self._corpora.pop(target.indices, None)
-        corpus = self._corpora[target.indices] = known or Corpus()
+        known = self._corpora.pop(target.corpus, None)
+        corpus = self._corpora[target.corpus] = known or Corpus()
         if len(self._corpora) > MAX_CORPORA:
             self.forget(next(iter(self._corpora)))
         return View(session, target, corpus, self.vectors, statistics_age)
 
-    def forget(self, indices: tuple[str, ...]) -> None:
-        if corpus := self._corpora.pop(indices, None):
+    def forget(self, key: Hashable) -> None:
+        if corpus := self._corpora.pop(key, None):
             self.vocabulary_size -= corpus.counted_size
             self._drop_vectors(list(corpus.vocabularies.values()))
 
-    def trim(self, indices: tuple[str, ...]) -> None:
-        """Call it after reading from these indices."""
-        if corpus := self._corpora.get(indices):
+    def trim(self, key: Hashable) -> None:
+        """Call it after reading from this corpus."""
+        if corpus := self._corpora.get(key):
             self._count(corpus)
         while self.vocabulary_size > _VOCABULARY_SHARE * self._capacity:
             oldest = next(corpus for corpus in self._corpora.values() if corpus.counted_size)

@@ -33,8 +33,10 @@ class Target:
     profile: Profile
     indices: tuple[str, ...]
     fields: dict[str, TextField]
-    # Whose term vectors this caller may share. Elasticsearch shows a field whole or not at all, so there it
-    # is everyone's who sees the field. OpenSearch can mask a field for some, so there it is only their own.
+    # Who shares statistics with this caller: all who see the same indices, and the fields in all of them.
+    corpus: Hashable
+    # Who shares term vectors too. Elasticsearch shows a field whole or not at all, so there they all do.
+    # OpenSearch can mask a field for some, so there it is only the same identity.
     audience: bytes
     # Equal for two targets only if the same caller sees the same things under the same settings.
     key: Hashable
@@ -115,10 +117,13 @@ class Targets:
                 return None
             profile = _common(filter(None, profiles))
         fields = {field: found for field in profile.fields if (found := _text_field(field, types))}
-        shared = session.is_elasticsearch and not profile.text_from
         identity = session.caller.identity
-        key = (self._serial, identity, ",".join(indices), *fields)
-        return Target(name, profile, indices, fields, b"" if shared else identity, key)
+        # A field that one of the indices lacks may be hidden there from this caller alone.
+        is_partial = any("unmapped" in types[field] for field in fields)
+        is_shared = session.is_elasticsearch and not profile.text_from and not is_partial
+        corpus = (",".join(indices), identity if is_partial else b"")
+        key = (self._serial, identity, corpus, *fields)
+        return Target(name, profile, indices, fields, corpus, b"" if is_shared else identity, key)
 
     def _by_name(self, parts: list[str]) -> Profile | None:
         profiles = [self._settings.profile_for(part) for part in parts]
@@ -170,15 +175,18 @@ async def _field_caps(
     """The indices behind a name, and the types of these fields and of their parents. Hidden fields are absent."""
     wanted = {path for field in fields for path in (*_parents(field), field)}
     answer = await session.call(
-        "GET", path_of(name, "_field_caps"), {**params, "fields": ",".join(sorted(wanted))}
+        "GET",
+        path_of(name, "_field_caps"),
+        {**params, "fields": ",".join(sorted(wanted)), "include_unmapped": "true"},
     )
     return tuple(sorted(answer["indices"])), {field: set(types) for field, types in answer["fields"].items()}
 
 
 def _text_field(name: str, types: dict[str, set[str]]) -> TextField | None:
-    if name not in types or not types[name] <= _TEXT_TYPES:
+    own = types.get(name, set()) - {"unmapped"}
+    if not own or not own <= _TEXT_TYPES:
         return None
-    parents = [parent for parent in _parents(name) if parent in types]
+    parents = [parent for parent in _parents(name) if types.get(parent, set()) - {"unmapped"}]
     source = next((parent for parent in parents if not types[parent] & {"object", "nested"}), name)
     return TextField(
         name, source, next((path for path in reversed(parents) if "nested" in types[path]), None)

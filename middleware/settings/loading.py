@@ -39,7 +39,9 @@ def load(config: Path | None = None, expand: Iterable[str] = (), **flags: object
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        raise UserError(_describe(error.errors()[0])) from None
+        # A misspelt key explains a missing one.
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        raise UserError(_describe(first)) from None
 
 
 def _from_file(config: Path | None) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import ssl
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -40,6 +40,13 @@ def is_loopback(host: str) -> bool:
 def _address(address: str) -> str:
     host_and_port(address)
     return address
+
+
+def _split(url: str) -> SplitResult:
+    try:
+        return urlsplit(url)
+    except ValueError:
+        raise ValueError("upstream is not a URL, such as http://127.0.0.1:9200") from None
 
 
 def _node(url: str) -> str:
@@ -90,7 +97,9 @@ class Settings(BaseModel):
     path_prefix: str = Field(
         "", pattern=r"^(/[^/?#]+)*$", description="A prefix that clients put before paths."
     )
-    tls_cert: File | None = Field(None, description="A certificate chain, to serve both ports over TLS.")
+    tls_cert: File | None = Field(
+        None, description="A certificate chain for the proxy, and for an admin port beyond loopback."
+    )
     tls_key: File | None = Field(None, description="Its key, if in a file of its own.")
     admin: Address = Field("127.0.0.1:9281", description="The admin port's address.")
     admin_token: SecretStr | None = Field(
@@ -162,7 +171,7 @@ class Settings(BaseModel):
         if isinstance(urls, list | tuple):
             values["upstream"] = []
             for url in urls:
-                parts = urlsplit(str(url).strip())
+                parts = _split(str(url).strip())
                 if parts.username:
                     values |= {"username": unquote(parts.username), "password": unquote(parts.password or "")}
                 values["upstream"].append(parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl())
@@ -189,6 +198,14 @@ class Settings(BaseModel):
         if self.password and not self.username:
             raise ValueError("password needs username")
         return self
+
+    @property
+    def admin_is_open(self) -> bool:
+        return not is_loopback(host_and_port(self.admin)[0])
+
+    @property
+    def admin_has_tls(self) -> bool:
+        return bool(self.tls_cert) and self.admin_is_open
 
     def profile_for(self, name: str) -> Profile | None:
         """The profile whose pattern covers this name. Of several, the most specific."""
