@@ -53,7 +53,7 @@ def _scope(view: View, is_own: bool) -> Hashable:
     """Who may share the text, and which fields it is made of."""
     target = view.target
     audience = target.audience if is_own else view.session.caller.identity
-    return is_own, audience, *target.fields.values(), *target.profile.text_from.items()
+    return ascii((is_own, audience, target.fields, target.profile.text_from))  # a string keeps its hash
 
 
 def _key(view: View, scope: Hashable, hit: Hit) -> Hashable:

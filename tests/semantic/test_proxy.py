@@ -110,6 +110,12 @@ def test_a_command_and_the_proxy_agree(engine, proxy, jaguars):
         assert f"{similarity:.3f}" in printed
 
 
+def test_the_playground_shows_similarities(proxy, jaguars):
+    embedded(proxy, jaguars)
+    answer = http("POST", f"{proxy.admin}/playground/compare", {"index": jaguars, "query": WORDS}).ok()
+    assert similarities(answer.json) == similarities(explain(proxy, jaguars))
+
+
 def test_an_index_without_its_text_says_so(engine, proxy):
     mappings = {"_source": {"enabled": False}, "properties": {"text": {"type": "text", "term_vector": "yes"}}}
     assert outcome(search(proxy, make_index(engine, documents(), mappings))) == (
