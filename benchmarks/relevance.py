@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks.hybrid import Hybrid
 from benchmarks.peers import PEERS
 from benchmarks.trials import FIELD, Bench, Setup, Trial
 from bordex import stack
@@ -36,6 +37,9 @@ MAIN = {
     },
     "`bordex`, `keep`": Trial("bordex", matching="keep"),
     "`bordex`": Trial("bordex"),
+    "Hybrid: BM25 and vectors, by reciprocal rank": Trial(Hybrid()),
+    "`semantic`, `keep`": Trial("semantic", matching="keep"),
+    "`semantic`": Trial("semantic"),
 }
 
 _BOOSTED = {"multi_match": {"query": QUERY, "fields": ["title^3", "text"]}}
@@ -185,6 +189,9 @@ def main() -> None:
     parser.add_argument(
         "--saved", type=Path, help="keep scores here and reuse them; empty it when code changes"
     )
+    parser.add_argument(
+        "--embeddings", type=Path, help="keep embeddings in this file; by default with the scores"
+    )
     options = parser.parse_args()
     folders = sorted(qrels.parent for qrels in options.collections.glob("*/qrels"))
     folders = [folder for folder in folders if folder.name in (options.collection or [folder.name])]
@@ -198,7 +205,11 @@ def main() -> None:
         saved = options.saved or Path(held.enter_context(TemporaryDirectory()))
         saved.mkdir(parents=True, exist_ok=True)
         bench = Bench(
-            options.upstream or held.enter_context(stack.engine()).url, folders, options.prefix, saved
+            options.upstream or held.enter_context(stack.engine()).url,
+            folders,
+            options.prefix,
+            saved,
+            options.embeddings,
         )
         for section in options.section or SECTIONS:
             asyncio.run(SECTIONS[section](bench, wanted))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 import es_mappings
+from benchmarks.hybrid import EmbeddingFile, Hybrid
 from benchmarks.peers import Peer
 from bordex.evaluation.audit import audit
 from bordex.evaluation.experiment import experiment
@@ -45,7 +46,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class Trial:
-    system: MethodName | Peer
+    system: MethodName | Peer | Hybrid
     tuning: dict[str, Any] = field(default_factory=dict)
     matching: Matching = "widen"
     setup: Setup = field(default_factory=Setup)
@@ -67,8 +68,11 @@ class Trial:
 
 
 class Bench:
-    def __init__(self, upstream: str, folders: list[Path], prefix: str, saved: Path) -> None:
+    def __init__(
+        self, upstream: str, folders: list[Path], prefix: str, saved: Path, embeddings: Path | None = None
+    ) -> None:
         self.upstream, self.folders, self.prefix, self.saved = upstream, folders, prefix, saved
+        self._embeddings = EmbeddingFile(embeddings or saved / "embeddings.sqlite")
         self._loaded: set[str] = set()
         self._counts: dict[tuple[str, str], int] = {}
 
@@ -94,14 +98,18 @@ class Bench:
         profiles = {index: Profile(fields=setup.fields)}
         settings = Settings(upstream=(self.upstream,), profiles=profiles, matching=trial.matching)
         template = Template({"query": setup.query}) if setup.query else Template.default(setup.fields)
-        async with open_pipeline(settings) as pipeline:
+        async with open_pipeline(settings, self._embeddings) as pipeline:
             target = Target(
                 pipeline.cluster.session(Caller.of(settings)), index, template, id_field="docno.keyword"
             )
             judged = await audit(read_judged(folder), target)
             if setup.words:
                 judged = await self._shortened(judged, target, setup.words)
-            table = await experiment({"trial": _system(trial, pipeline)}, target, judged)
+            if isinstance(trial.system, Hybrid):
+                system = await trial.system.system(settings, folder / "corpus.jsonl", self._embeddings)
+            else:
+                system = _system(trial, pipeline)
+            table = await experiment({"trial": system}, target, judged)
         if table.faulty:
             raise UserError(f"{trial} on {folder.name}: {table.judged.notes}")
         if trial.system != "off" and (share := table.rows[0].share("expanded")) < 0.9:
