@@ -5,7 +5,9 @@
 name: bordex
 
 x-bordex: &bordex
-  build: .
+  build:
+    context: .
+    args: {EXTRAS: "${BORDEX_EXTRAS:-}"}
   restart: unless-stopped
   init: true
   read_only: true
@@ -55,7 +57,8 @@ services:
   redis:
     image: redis:8.2.2-alpine
     restart: unless-stopped
-    command: [--maxmemory, 256mb, --maxmemory-policy, volatile-lru]
+    command: [--appendonly, "yes", --maxmemory, 256mb, --maxmemory-policy, volatile-lru]
+    volumes: ["jobs:/data"] # so that batch jobs survive a restart
     healthcheck:
       test: [CMD, redis-cli, ping]
       interval: 5s
@@ -96,3 +99,4 @@ services:
 
 volumes:
   indices:
+  jobs:

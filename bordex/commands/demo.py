@@ -43,7 +43,7 @@ def demo(
         file = corpus or stack.reuters()
         engine = running.enter_context(stack.engine()).url
         broker = running.enter_context(stack.redis()).url
-        running.enter_context(stack.worker(broker))
+        running.enter_context(stack.worker(broker, "--queue", "search"))
         load_file(Settings.model_validate({"upstream": engine}), INDEX, file)  # not the user's BORDEX_*
         proxy = running.enter_context(stack.proxy(engine, *enrolment, "--broker", broker, env=_PATIENT))
 

@@ -133,10 +133,10 @@ class Service:
             )
         self._guard = _on_our_death('kill -s KILL -- "-$1"', str(self.pid))
         with suppress(TimeoutError):
-            wait_for(lambda: self.process.poll() is not None or self.ready(), self.name, 240)
+            wait_for(lambda: self.process.poll() is not None or self.ready(), self.name, 150)
             if self.process.returncode is None:
                 return
-        last_words = self.log.read_text(errors="replace").splitlines()[-25:]
+        last_words = self.log.read_text(errors="replace").splitlines()[-10:]
         raise UserError("\n".join([f"{self.name} did not start. Its log ends:", *last_words]))
 
     def signal(self, number: int) -> None:

@@ -1,4 +1,5 @@
-# Redis holds queues, caches and batch state, in memory only: no search fails when it is lost.
+# Redis is in memory only. No search fails when it is lost, but batch jobs go with it:
+# to keep them, add a volume at /data and `--appendonly yes`.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -21,7 +21,7 @@ spec:
       containers:
         - name: worker
           image: bordex
-          args: [worker, --config, /etc/bordex/bordex.toml]
+          args: [worker, --config, /etc/bordex/bordex.toml, --processes, "2"]
           env:
             - name: REDIS_PASSWORD
               valueFrom:
