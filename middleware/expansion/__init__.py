@@ -9,9 +9,9 @@ from middleware.expansion.expand import Boost, Expansion, expand
 from middleware.expansion.feedback import choose_feedback
 from middleware.expansion.methods import METHODS, method_for
 from middleware.expansion.ranking import Candidates
+from middleware.expansion.scaling import Scale
 from middleware.expansion.scores import SCORES
 from middleware.expansion.table import Table
-from middleware.expansion.weighting import Scale
 from middleware.expansion.wordnet import load_wordnet
 
 __all__ = [

@@ -37,6 +37,7 @@ class Shortlist:
     weights: Floats
     query_counts: Ints
     query_length: int
+    refocus: float  # the method's, which needs the statistics
 
 
 def is_candidate(term: str) -> bool:
@@ -68,7 +69,9 @@ def shortlist(documents: Sequence[Vector], query: Vector, weights: Floats, metho
     column[chosen] = np.arange(len(chosen))
     matrix = np.zeros((len(vectors), len(chosen) + 1), dtype=np.int32)
     matrix.ravel()[np.arange(0, matrix.size, len(chosen) + 1).repeat(sizes) + column[first]] = counts
-    return Shortlist(ids[chosen], matrix[1:, :-1], lengths, weights, counts[:own], query.length)
+    return Shortlist(
+        ids[chosen], matrix[1:, :-1], lengths, weights, counts[:own], query.length, method.refocus
+    )
 
 
 def _first_places(ids: Ints) -> Ints:

@@ -1,6 +1,5 @@
 """From scored candidates to the boosts of a rewrite."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,8 +7,8 @@ from typing import NamedTuple
 
 from middleware.expansion.explanation import Explanation, explain
 from middleware.expansion.ranking import Candidates, rank
+from middleware.expansion.scaling import Scale, weigh
 from middleware.expansion.sentiment import related_words
-from middleware.expansion.weighting import Scale, weigh
 from middleware.settings import Method
 
 # The engine reads a boost as a 32-bit float, and multiplies it further.
@@ -37,17 +36,17 @@ class Expansion:
 def expand(fields: Sequence[Candidates], method: Method, scale: Scale) -> Expansion:
     """Fuse each field's scores, filter the winners, and weigh the `method.terms` best, heaviest first."""
     rankings = [rank(source, method) for source in fields if source.boost > 0]
-    weights = weigh(rankings, method, scale)
+    original, weights = weigh(rankings, method, scale) if rankings else (1.0, [])
     boosts = [
-        Boost(ranking.source.field, ranking.source.terms[column], _rounded(weight))
-        for ranking, places, values in zip(rankings, weights.places, weights.boosts, strict=True)
-        for column, weight in zip(ranking.columns[places].tolist(), values.tolist(), strict=True)
+        Boost(ranking.source.field, term, _rounded(weight))
+        for ranking, values in zip(rankings, weights, strict=True)
+        for term, weight in zip(ranking.terms, values.tolist(), strict=True)
         if MIN_BOOST < weight < MAX_BOOST
     ]
     boosts.sort(key=lambda boost: -boost.weight)
     if method.sentiment and boosts:
         boosts = _with_sentiment(boosts, fields, method.terms)
-    original = _rounded(weights.original) if boosts else 1.0
+    original = _rounded(original) if boosts else 1.0
     return Expansion(original, tuple(boosts), partial(explain, rankings, boosts, method))
 
 
@@ -65,5 +64,4 @@ def _with_sentiment(boosts: list[Boost], fields: Sequence[Candidates], places: i
 
 
 def _rounded(weight: float) -> float:
-    """Four significant digits."""
-    return round(weight, 3 - math.floor(math.log10(weight)))
+    return float(f"{weight:.4g}")

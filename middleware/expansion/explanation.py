@@ -19,8 +19,10 @@ def explain(
     entries, dropped = {}, []
     for ranking in rankings:
         source = ranking.source
-        keys = [(source.field, source.terms[column]) for column in ranking.columns]
-        last = max((place for place, key in enumerate(keys) if key in chosen), default=-1)
+        keys = [(source.field, term) for term in ranking.terms]
+        last = max(
+            (place for place, key in enumerate(keys) if key in chosen and ranking.elected[place]), default=-1
+        )
         for place, key in enumerate(keys):
             entries[key] = _entry(ranking, place, method)
             if not ranking.passed[place] and (place < last or len(chosen) < method.terms):

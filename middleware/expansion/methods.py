@@ -7,6 +7,7 @@ from middleware.settings import Method, MethodName
 # Singh and Sharan (2015): documents count alike, and the new terms get Rocchio's weights.
 _PAPER: dict[str, Any] = {
     "feedback_weights": "equal",
+    "refocus": 0,
     "candidates": 2000,
     "reweight_query": False,
     "cooccurrence_over_query": "product",
@@ -21,7 +22,7 @@ def _paper(**changes: Any) -> Method:
 
 METHODS: dict[MethodName, Method] = {
     "bordex": Method(),
-    "semantic": Method(semantic_pool=50, temperature=0.3, expansion_weight=0.7),
+    "semantic": Method(semantic_pool=50, temperature=0.4, refocus=0.5, expansion_weight=0.65),
     "borda": _paper(),
     "borda-wordnet": _paper(wordnet="strict"),
     "kld": _paper(scores=("kld",)),
@@ -38,6 +39,11 @@ METHODS: dict[MethodName, Method] = {
         wordnet="off",
         expansion_weight=0.5,
         weight_power=1,
+        refocus=0,
+        query_weight=0,
+        length_power=0,
+        variant_boost=1,
+        exclusive_boost=1,
     ),
 }
 

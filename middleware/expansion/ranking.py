@@ -13,7 +13,7 @@ from middleware.expansion.screening import PASSES, Verdict, judge, unjudged
 from middleware.expansion.table import Table
 from middleware.settings import Method
 
-SPARE = 10  # candidates judged beyond the places, so that one round of the filter is mostly enough
+SPARE = 15  # winners beyond the places: the weights make the last cut
 
 
 @dataclass(frozen=True)
@@ -36,27 +36,41 @@ class Candidates:
 
 @dataclass(frozen=True)
 class Ranking:
-    """The leading candidates of a field, best first. Every array has one column for each."""
+    """The leading candidates of a field, best first, then the rest of the query's terms.
+
+    Every array has one column for each.
+    """
 
     source: Candidates
     columns: Ints  # in the table
+    terms: list[str]
     scores: Floats
     votes: Floats
     verdicts: Ints
     similarities: Floats
-    passed: Bools
+    passed: Bools  # the filters
+    elected: Bools  # among the first `method.terms` + `SPARE` that passed
 
 
 def rank(source: Candidates, method: Method) -> Ranking:
     """Rank the candidates, and filter down the ranking until `method.terms` have passed."""
     scores = np.array([source.scores[name] for name in method.scores])
-    columns, votes = _elect(scores * _eligible(source.table, method), method)
-    for count in (method.terms + SPARE, len(columns)):
-        verdicts, similarities, passed = _screen(source, columns[:count], method)
-        if count >= len(columns) or np.count_nonzero(passed) >= method.terms:
+    order, votes = _elect(scores * _eligible(source.table, method), method)
+    own = source.table.query_terms if method.reweight_query and method.query_weight else 0
+    for leaders in (order[: method.terms + SPARE], order):
+        trailing = np.ones(len(source.terms), dtype=np.bool_)
+        trailing[leaders] = False
+        columns = np.concatenate((leaders, trailing[:own].nonzero()[0]))
+        terms = [source.terms[column] for column in columns.tolist()]
+        verdicts, similarities, passed = _screen(source, columns, terms, method)
+        winners = passed[: len(leaders)].nonzero()[0][: method.terms + SPARE]
+        if len(winners) >= method.terms or len(leaders) == len(order):
             break
-    columns = columns[:count]
-    return Ranking(source, columns, scores[:, columns], votes[:, :count], verdicts, similarities, passed)
+    elected = np.zeros(len(columns), dtype=np.bool_)
+    elected[winners] = True
+    return Ranking(
+        source, columns, terms, scores[:, columns], votes[:, columns], verdicts, similarities, passed, elected
+    )
 
 
 def _eligible(table: Table, method: Method) -> Bools:
@@ -67,20 +81,21 @@ def _eligible(table: Table, method: Method) -> Bools:
 
 
 def _elect(scores: Floats, method: Method) -> tuple[Ints, Floats]:
-    """The columns that win points, best first, and each ballot's points for them."""
+    """The columns that win points, best first, and each ballot's points for every column."""
     ballots = best_first(scores)[:, : max(method.ballot, method.terms)]
     places = np.full(scores.shape, UNLISTED)
     places[np.arange(len(scores))[:, None], ballots] = np.arange(ballots.shape[1])
     places[scores <= 0] = UNLISTED
     listed = (places.min(axis=0) != UNLISTED).nonzero()[0]
-    votes = FUSIONS[method.fusion](places[:, listed])
+    votes = np.zeros(scores.shape)
+    votes[:, listed] = FUSIONS[method.fusion](places[:, listed])
     points = votes.sum(axis=0)
-    order = best_first(points)[: np.count_nonzero(points)]
-    return listed[order], votes[:, order]
+    return best_first(points)[: np.count_nonzero(points)], votes
 
 
-def _screen(source: Candidates, columns: Ints, method: Method) -> tuple[Ints, Floats, Bools]:
-    terms = [source.terms[column] for column in columns.tolist()]
+def _screen(
+    source: Candidates, columns: Ints, terms: list[str], method: Method
+) -> tuple[Ints, Floats, Bools]:
     own = source.table.query_terms
     if method.wordnet == "off" or not terms:
         verdicts, similarities = unjudged(len(terms), Verdict.OFF)

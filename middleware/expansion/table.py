@@ -8,8 +8,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from middleware.expansion.arrays import Floats, Ints
+from middleware.expansion.arrays import TINY, Floats, Ints
 from middleware.expansion.candidates import Shortlist
+from middleware.expansion.importance import importance
 
 K1, B = 1.2, 0.75  # Lucene's defaults
 
@@ -40,7 +41,19 @@ class Table:
         documents = max(int(documents), len(lengths), int(df.max(initial=1)))
         tokens = max(int(tokens), int(lengths.sum()), int(ttf.max(initial=1)))
         query = shortlist.query_counts, shortlist.query_length
-        return cls(counts, lengths, shortlist.weights, *query, df, ttf, documents, tokens)
+        table = cls(counts, lengths, shortlist.weights.copy(), *query, df, ttf, documents, tokens)
+        if shortlist.refocus:
+            table._refocus(shortlist.refocus)
+        return table
+
+    def _refocus(self, strength: float) -> None:
+        """Favour the documents that match the query's important terms: p · exp(strength · x / x_top).
+
+        This finishes a new table, before anything is derived from its weights.
+        """
+        match = (self.bm25[:, : self.query_terms] * self.importance).sum(axis=1)
+        weights = self.weights * np.exp(match * (strength / (match.max(initial=0) + 1e-9)))
+        self.weights[:] = weights / (weights.sum() + TINY)
 
     def pack(self) -> bytes:
         """The table as bytes: a bit for each cell, and integers no wider than they need be."""
@@ -82,6 +95,12 @@ class Table:
         return np.minimum(self.tf, 1)
 
     @cached_property
+    def holders(self) -> Ints:
+        """The feedback documents that hold each term, counted alike."""
+        holders: Ints = (self.counts > 0).sum(axis=0)
+        return holders
+
+    @cached_property
     def r(self) -> Floats:
         """The feedback documents that hold each term, weighted: n · Σ p · [t in d]."""
         return self.n * self.mean(self.present)
@@ -89,7 +108,7 @@ class Table:
     @cached_property
     def outside(self) -> Floats:
         """The other documents that hold each term."""
-        others: Floats = np.minimum(self.df - self.present.sum(axis=0), self.documents - self.n)
+        others: Floats = np.minimum(self.df - self.holders, self.documents - self.n)
         return others
 
     @cached_property
@@ -103,6 +122,11 @@ class Table:
     @cached_property
     def mean_bm25(self) -> Floats:
         return self.mean(self.bm25)
+
+    @cached_property
+    def importance(self) -> Floats:
+        own = self.query_terms
+        return importance(self.query_counts, self.holders[:own], self.df[:own], self.ttf[:own])
 
     def mean(self, cells: Floats) -> Floats:
         """Σ p · cell for each term."""

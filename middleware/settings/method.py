@@ -41,7 +41,13 @@ class Method(BaseModel):
         default="softmax", description="How a feedback document's weight follows from its first-pass score."
     )
     temperature: float = Field(
-        default=0.15, ge=0.01, le=100, description="Of the softmax: the lower, the more the first hits count."
+        default=0.24, ge=0.01, le=100, description="Of the softmax: the lower, the more the first hits count."
+    )
+    refocus: float = Field(
+        default=2.5,
+        ge=0,
+        le=50,
+        description="How much more a feedback document counts for matching the query's important terms.",
     )
     semantic_pool: int = Field(
         default=0,
@@ -50,7 +56,10 @@ class Method(BaseModel):
         description="BM25 hits from which a sentence model chooses the feedback; 0 for no model.",
     )
     semantic_weight: float = Field(
-        default=12, ge=0, le=100, description="What a hit's cosine with the query counts for in that choice."
+        default=11, ge=0, le=100, description="What a hit's cosine with the query counts for in that choice."
+    )
+    hub_penalty: float = Field(
+        default=5, ge=0, le=100, description="What a hit's mean cosine with the other hits counts against it."
     )
     candidates: int = Field(
         default=200,
@@ -103,16 +112,46 @@ class Method(BaseModel):
         description="`mixture` gives all terms `expansion_weight`; `rocchio` gives the best one `beta`.",
     )
     expansion_weight: float = Field(
-        default=0.6,
+        default=0.53,
         gt=0,
         lt=1,
         description="In a mixture, the terms' share; the original query has the rest.",
     )
     weight_power: float = Field(
-        default=0.75,
+        default=0.8,
         ge=0,
         le=4,
         description="In a mixture, the power of a term's mean score; 0 weighs all alike.",
+    )
+    query_weight: float = Field(
+        default=1.25,
+        ge=0,
+        le=100,
+        description="In a mixture, the query's terms weighted by importance, against the original's 1.",
+    )
+    length_power: float = Field(
+        default=0.35,
+        ge=0,
+        le=1,
+        description="In a mixture, how fast a longer query shifts weight from new terms to its own.",
+    )
+    wordnet_weight: float = Field(
+        default=0.6,
+        ge=0,
+        le=5,
+        description="In a mixture, how much a term gains by its WordNet similarity to the query.",
+    )
+    variant_boost: float = Field(
+        default=2,
+        ge=1,
+        le=10,
+        description="In a mixture, the factor for a term whose first five letters are a query word's.",
+    )
+    exclusive_boost: float = Field(
+        default=0.5,
+        gt=0,
+        le=1,
+        description="In a mixture, the factor for a term that only the feedback documents hold.",
     )
     beta: float = Field(
         default=0.1, gt=0, le=10, description="Rocchio's β: the best term's weight against a query word's."
