@@ -70,7 +70,13 @@ CLAIMS = {
         {f"`{s}` alone": Trial("bordex", {"scores": (s,)}) for s in SCORES},
     ),
     "WordNet, paper's filter": (Trial("borda-wordnet"), {"no filter": Trial("borda")}),
-    "WordNet, in `bordex`": (Trial("bordex"), {"no filter": Trial("bordex", {"wordnet": "off"})}),
+    "WordNet, in `bordex`": (
+        Trial("bordex"),
+        {
+            "no WordNet": Trial("bordex", {"wordnet": "off", "wordnet_weight": 0}),
+            "the filter alone": Trial("bordex", {"wordnet_weight": 0}),
+        },
+    ),
 }
 SWEEPS = {"documents": (5, 10, 15, 25, 50), "terms": (10, 20, 30, 50, 75)}
 

@@ -48,11 +48,13 @@ def axes_for(method: Method) -> dict[str, list[float]]:
     """The values to try for each setting that this method uses, its own among them."""
     axes: dict[str, Sequence[float]] = {"documents": (5, 10, 15, 20, 30, 50), "terms": (10, 20, 30, 50, 75)}
     if method.weighting == "mixture":
-        axes["expansion_weight"] = (0.2, 0.35, 0.5, 0.6, 0.7, 0.85)
+        axes["expansion_weight"] = (0.2, 0.35, 0.53, 0.7, 0.85)
     else:
         axes["beta"] = (0.05, 0.1, 0.2, 0.4, 0.7, 1.0)
+    if method.weighting == "mixture" and method.query_weight:
+        axes["query_weight"] = (0, 0.6, 1.25, 2.5)
     if method.feedback_weights == "softmax":
-        axes["temperature"] = (0.05, 0.15, 0.3, 0.6)
+        axes["temperature"] = (0.05, 0.12, 0.24, 0.6)
     return {axis: sorted({*values, getattr(method, axis)}) for axis, values in axes.items()}
 
 
