@@ -8,7 +8,7 @@ from collections.abc import Hashable, Sequence
 
 from middleware.cluster import Hit, items
 from middleware.cluster.errors import Outdated
-from middleware.cluster.library import View
+from middleware.cluster.view import View
 from middleware.semantic.model import Model
 from middleware.semantic.texts import read_texts
 from middleware.store.lru import ByteCache

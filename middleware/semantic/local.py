@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from cachetools import LRUCache
 
 from middleware.cluster import Hit
-from middleware.cluster.library import View
+from middleware.cluster.view import View
 from middleware.semantic.contents import Contents
 from middleware.semantic.model import Model
 from middleware.semantic.vectors import Embeddings, Unready, pack, unpack

@@ -9,7 +9,7 @@ from typing import Protocol
 from cachetools import LRUCache, TTLCache
 
 from middleware.cluster import Hit
-from middleware.cluster.library import View
+from middleware.cluster.view import View
 from middleware.dsl import Search, Skip
 from middleware.expansion import Floats
 from middleware.semantic.contents import Contents

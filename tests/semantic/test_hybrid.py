@@ -30,7 +30,7 @@ async def test_it_finds_by_meaning_and_shares_its_embeddings_with_semantic(engin
         async with open_pipeline(settings, kept) as pipeline:
             session = pipeline.cluster.session(Caller())
             target = Target(session, index, Template.default(["text"]), id_field="topic")
-            rewrite = await system(target, Query("1", "wildlife"))  # a word that no document has
+            rewrite = await system(target, Query(1, "1", "wildlife"))  # a word that no document has
             assert set((await target.ranking(rewrite.search))[:3]) == {"cat0", "cat1", "cat2"}
             assert (await pipeline.decide(Search(index, {}, query()), session, "semantic")).reason is None
         assert set(kept) == names
