@@ -1,11 +1,11 @@
 """Times searches as a client sees them: ours and the peers', taking turns on the same queries."""
 
 import asyncio
+import dataclasses
 import random
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import aiohttp
@@ -23,7 +23,7 @@ _PAGE = {"size": 10, "_source": False}
 _HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
 
 
-@dataclass
+@dataclasses.dataclass
 class Client:
     """Searches one field of one index, at any address."""
 

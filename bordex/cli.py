@@ -6,9 +6,12 @@ from typing import NoReturn
 
 import typer
 
+from bordex.commands.batch import batch
+from bordex.commands.check import check
 from bordex.commands.demo import demo
 from bordex.commands.evaluate import evaluate
 from bordex.commands.explain import explain
+from bordex.commands.jobs import jobs
 from bordex.commands.load import load
 from bordex.commands.serve import serve
 from bordex.commands.tune import tune
@@ -29,6 +32,9 @@ app.command()(explain)
 app.command("eval")(evaluate)
 app.command()(tune)
 app.command()(warm)
+app.command()(check)
+app.command()(batch)
+app.add_typer(jobs, name="jobs")
 app.command()(load)
 
 

@@ -17,16 +17,11 @@ from bordex.logs import start_logging
 from bordex.model_check import check_model
 from bordex.supervisor import Supervisor
 from middleware.settings import Settings, UserError, host_and_port
-from middleware.settings.semantic import MODEL_KEYS, uses_semantic
+from middleware.settings.model import NEED_A_RESTART
+from middleware.settings.semantic import uses_semantic
 from middleware.store.slots import Slots
 
 log = logging.getLogger("bordex")
-
-# These shape the processes, their ports or their connections, so a reload can't change them.
-NEED_A_RESTART = (
-    *("listen", "admin", "tls_cert", "tls_key", "processes", "max_connections", "client_timeout"),
-    *("cache_mb", "broker", "ca_certs", "verify_certs", *MODEL_KEYS),
-)
 
 
 @dataclass

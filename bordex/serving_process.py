@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack, suppress
 import uvloop
 from aiohttp import web
 
+from bordex.batches.inputs import read_records
 from bordex.serving import Plant
 from bordex.supervisor import accept_signals
 from middleware.cluster import Cluster
@@ -104,11 +105,13 @@ async def _open_admin(
     app = admin_app(policy, lambda: server.is_draining)
     add_warming(app, [path for path in sockets if path != sockets[number]], embedder)
     add_playground(app)
-    add_batches(app)
+    add_batches(app, read_records)
     runner = web.AppRunner(
         app, access_log=None, shutdown_timeout=1, keepalive_timeout=plant.settings.client_timeout
     )
     await runner.setup()
     stack.push_async_callback(runner.cleanup)
     await web.UnixSite(runner, sockets[number]).start()
-    await web.SockSite(runner, plant.admin, ssl_context=plant.tls).start()
+    await web.SockSite(
+        runner, plant.admin, ssl_context=plant.tls if plant.settings.admin_has_tls else None
+    ).start()

@@ -23,6 +23,8 @@ from workers.queues import SEARCH
 TASK = "bordex.score.1"
 # With no worker, older tasks are dropped: nobody waits for them any more.
 MAX_QUEUED = 1024
+# Past this many searches, the workers' answer would come later than the proxy's own.
+MAX_WAITING = 32
 _SECONDS_OF_SILENCE = 5
 
 
@@ -52,7 +54,8 @@ class CeleryScorer:
         self._waits: dict[int, _Wait] = {}
 
     async def score(self, tables: Sequence[Table], method: Method) -> Sequence[Mapping[str, Floats]] | None:
-        if not self.is_listening.is_set() or self._shared.breaker.is_open or not self.breaker.allows():
+        is_up = self.is_listening.is_set() and not self._shared.breaker.is_open
+        if not is_up or len(self._waits) >= MAX_WAITING or not self.breaker.allows():
             return None
         ticket = next(self._tickets)
         arguments = (

@@ -12,6 +12,7 @@ MAX_GROUP = 50
 
 class Groups:
     def __init__(self) -> None:
+        self.turn = asyncio.Lock()
         self._open: dict[Hashable, _Group] = {}
 
     async def join(

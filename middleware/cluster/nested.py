@@ -15,6 +15,7 @@ from middleware.cluster.targets import Target
 from middleware.store.terms import Statistics, Totals, Vocabulary
 
 _MAX_SUFFIX = 7
+_UNSTEMMED = re.compile(r"[a-z]{3,}(ies|ity|ry|ly)")  # endings that Porter's stemmers don't leave
 
 
 async def read_nested(
@@ -41,9 +42,8 @@ def _evidence(field: str, vectors: list[FieldVector], words: str) -> Evidence:
     spoken = re.findall(r"\w+", words.lower())
     query = dict(sorted(Counter(filter(None, (_term_of(word, vocabulary) for word in spoken))).items()))
     vocabulary.statistics = _pooled(vectors, vocabulary)
-    return Evidence(
-        field, vocabulary, documents, vocabulary.vector(query, query.values()), True, lasting=False
-    )
+    stemmed = not any(map(_UNSTEMMED.fullmatch, vocabulary.terms))
+    return Evidence(field, vocabulary, documents, vocabulary.vector(query, query.values()), stemmed, False)
 
 
 def _has_word_parts(vector: FieldVector) -> bool:

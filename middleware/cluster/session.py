@@ -1,5 +1,6 @@
 """Requests to the cluster as one caller."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -79,6 +80,12 @@ class Session:
         if self._groups is None:
             return (await answer_all([ask]))[0]
         return await self._groups.join(key, ask, answer_all)
+
+    async def take_turn(self) -> None:
+        """Spaces out the searches of a group, which would else all compute before anyone else is served."""
+        if self._groups:
+            async with self._groups.turn:
+                await asyncio.sleep(0)
 
     async def search(self, search: Search) -> Found:
         if self._groups is None or not search.params.keys() <= _MSEARCH_HEADER:

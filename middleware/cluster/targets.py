@@ -51,6 +51,10 @@ class Target:
             raise Skip("no_usable_field")
         return fields
 
+    @property
+    def is_alias(self) -> bool:
+        return len(self.indices) == 1 and self.indices != (self.name,) and "*" not in self.name
+
     def address(self, index: str) -> str:
         return self.name if self.through_alias else index
 

@@ -1,6 +1,5 @@
 """The admin port: health, metrics, and the guard in front of everything that is mounted on it."""
 
-import asyncio
 import hmac
 from collections.abc import Callable
 
@@ -8,7 +7,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from middleware.cluster import Caller, ClusterError, Session
+from middleware.cluster import Caller, Session
 from middleware.proxy import metrics
 from middleware.proxy.policy import Policy
 from middleware.proxy.relay import error_response
@@ -17,7 +16,6 @@ from middleware.settings import Settings, is_loopback
 POLICY = web.AppKey("policy", Policy)
 # Routes with a name that starts so need no token: probes, and pages that hold no data.
 PUBLIC = "public"
-_SECONDS_FOR_READINESS = 2
 
 
 def admin_app(policy: Policy, is_draining: Callable[[], bool]) -> web.Application:
@@ -44,15 +42,12 @@ def admin_app(policy: Policy, is_draining: Callable[[], bool]) -> web.Applicatio
 
 
 async def _cluster_state(policy: Policy) -> str:
-    try:
-        async with asyncio.timeout(_SECONDS_FOR_READINESS):
-            await policy.pipeline.cluster.session(Caller()).send("HEAD", "/")
-    except ClusterError as error:
-        if not 0 < error.status < 500:  # a 401 is an answer too
-            return "cluster_unreachable"
-    except TimeoutError:
-        return "cluster_unreachable"
-    return "ready"
+    cluster = policy.pipeline.cluster
+    for node in cluster.nodes.in_order():
+        if await cluster.answers(node):
+            return "ready"
+        cluster.nodes.suspect(node, is_dead=True)
+    return "cluster_unreachable"
 
 
 def session_of(request: web.Request) -> Session:

@@ -11,7 +11,8 @@ import msgspec
 from middleware.cluster import Session
 from middleware.decision import Decision, Rewrite, Stopwatch
 from middleware.dsl import Search, Skip, dump
-from middleware.pipeline import MAX_SECONDS, Job, Pipeline
+from middleware.job import Job
+from middleware.pipeline import MAX_SECONDS, Pipeline
 from middleware.settings import MethodName
 from middleware.store.breaker import Breaker
 from middleware.store.pages import Pages
@@ -62,7 +63,7 @@ class Policy:
 
     def _job(self, search: Search, visit: Visit) -> Job:
         job = self.pipeline.find_text_query(search, visit.session)
-        job.method, job.on_guess = self._arm(visit, job.plan.words), visit.on_guess
+        job.asked_method, job.on_guess = self._arm(visit, job.plan.words), visit.on_guess
         if not visit.jobs:
             job.watch = visit.watch  # of an `_msearch`, the first search's stages are reported
         return job
@@ -77,7 +78,7 @@ class Policy:
             job = visit.jobs[position] = self._job(search, visit)
         except Exception as error:
             return Decision.unexpanded(search, error)
-        return Decision("shadow", "shadow", search, self.pipeline.method_of(job))
+        return Decision("shadow", "shadow", search, job.method_name)
 
     def _arm(self, visit: Visit, words: str) -> MethodName | None:
         """The method that was asked for or drawn, or None for the profile's own."""
@@ -124,7 +125,7 @@ class Policy:
                         raise Skip(refusal)
                     decision = await self.pipeline.run(job)
         except Exception as error:
-            decision = Decision.unexpanded(job.search, error, self.pipeline.method_of(job))
+            decision = Decision.unexpanded(job.search, error, job.method_name)
             job.watch.lap("wasted")
         if visit:
             self.remember(job, visit, decision, key)

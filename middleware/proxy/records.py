@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from middleware.decision import Decision
-from middleware.pipeline import Job
+from middleware.job import Job
 from middleware.proxy import metrics
 from middleware.proxy.policy import Visit
 from middleware.settings import Settings

@@ -31,7 +31,7 @@ async def answer_search(
         answer.response.close()
         if answer.response.status == 429:
             policy.breaker.failed(at_once=True)
-    original = await exchange.send(repeatable=not isinstance(search, Skip) and "scroll" not in search.params)
+    original = await exchange.send(repeatable=True)
     if decision.status == "expanded":
         job = visit.jobs[0]
         decision = Decision.unexpanded(job.search, "rewrite_refused", decision.method)

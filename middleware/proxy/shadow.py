@@ -6,7 +6,8 @@ from dataclasses import replace
 from middleware.cluster import ClusterError, Session
 from middleware.cluster.session import path_of
 from middleware.dsl import Search
-from middleware.pipeline import MAX_SECONDS, Job
+from middleware.job import Job
+from middleware.pipeline import MAX_SECONDS
 from middleware.proxy import records
 from middleware.proxy.policy import Policy
 

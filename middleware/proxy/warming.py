@@ -9,7 +9,7 @@ import msgspec
 from aiohttp import web
 
 from middleware.cluster import ClusterError
-from middleware.dsl import Skip
+from middleware.dsl import Search, Skip
 from middleware.proxy.admin import POLICY, session_of
 from middleware.proxy.relay import error_response
 from middleware.semantic.served import ServedEmbedder
@@ -55,15 +55,21 @@ def add_warming(
                 "start the proxy with --method semantic, or with semantic_model set",
             )
         pipeline, session = app[POLICY].pipeline, session_of(request)
+        search = Search(
+            page.index, {}, {"query": {"ids": {"values": page.ids}}, "size": 10_000, "_source": False}
+        )
+        library = pipeline.library
         others = () if "alone" in request.query else siblings
         try:
             documents, *_ = await asyncio.gather(
-                pipeline.warm(page.index, page.ids, session),
+                library.visit(search, session, lambda view: view.warm(search)),
                 *(_ask(path, request, body) for path in others),
             )
-            warmed = Warmed(documents or 0, 1 + len(others), pipeline.library.is_full)
+            warmed = Warmed(documents or 0, 1 + len(others), library.is_full)
             if page.embed and embedder:
-                warmed.unembedded = await pipeline.warm(page.index, page.ids, session, embedder.warm)
+                warmed.unembedded = await library.visit(
+                    search, session, lambda view: embedder.warm(view, search)
+                )
                 warmed.backlog = await embedder.depot.backlog()
                 warmed.most_embeddings = pipeline.settings.semantic_documents
         except Skip as skip:

@@ -215,6 +215,14 @@ class Settings(BaseModel):
         return self.profiles[max(covering, key=len)] if covering else None
 
 
+# These shape the processes, their connections or the loaded model, so a reload can't change them.
+NEED_A_RESTART = (
+    *("listen", "admin", "tls_cert", "tls_key", "processes", "max_connections", "client_timeout"),
+    *("cache_mb", "broker", "ca_certs", "verify_certs"),
+    *(key for key in Settings.model_fields if key.startswith("semantic_")),
+)
+
+
 def _cloud_url(cloud_id: object) -> list[str]:
     if not cloud_id:
         return []

@@ -149,8 +149,9 @@ def test_an_unreachable_cluster_is_a_502_in_its_own_shape():
 
 
 def test_reads_fail_over_and_a_write_is_never_sent_twice(engine, articles):
-    async def drop(_, request):
-        request.transport.abort()
+    async def drop(seen, request):
+        if seen.method != "HEAD":  # it passes its probes, and so stays in use
+            request.transport.abort()
         return web.Response()
 
     dead = f"http://127.0.0.1:{free_port()}"
@@ -164,6 +165,30 @@ def test_reads_fail_over_and_a_write_is_never_sent_twice(engine, articles):
             statuses = [http("PUT", f"{proxy.url}/{index}/_doc/w{n}", {"year": n}).status for n in range(6)]
     assert set(statuses) == {201, 502}
     assert (len(good.paths("/_doc/")), len(bad.paths("/_doc/"))) == (statuses.count(201), statuses.count(502))
+
+
+def test_a_frozen_node_is_left_out_until_it_answers_again(engine, articles):
+    async def freeze(*_):
+        await asyncio.sleep(60)
+
+    with (
+        tap(engine) as good,
+        tap(engine) as frozen,
+        serve(good.url, "--upstream", frozen.url, "--expand", f"{articles}:text") as proxy,
+    ):
+
+        def all_answered():
+            try:
+                return all(http("GET", f"{proxy.url}/{articles}/_count", timeout=1).ok() for _ in range(4))
+            except TimeoutError:
+                return False
+
+        frozen.fault = freeze
+        assert not all_answered()
+        eventually(all_answered)
+        frozen.fault = None
+        frozen.seen.clear()
+        eventually(lambda: all_answered() and frozen.paths("_count"))
 
 
 @pytest.mark.parametrize("stage", ["is_first_pass", "is_rewrite"])

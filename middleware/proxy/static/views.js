@@ -103,8 +103,9 @@ export function summary(answer) {
   const why = [answer.reason && `(${answer.reason})`, answer.meaning, answer.detail].filter(Boolean).join(" ");
   if (answer.status !== "expanded") return `Not expanded ${why}`;
   const fresh = answer.after.filter((hit) => (hit.other_rank ?? Infinity) > answer.before.length).length;
+  const moved = answer.after.filter((hit, place) => hit.other_rank !== place + 1).length;
   return `Expanded by ${answer.method}: ${answer.terms.length} terms from ${answer.feedback.length} documents. ` +
-    `${fresh} of the top ${answer.after.length} ${fresh === 1 ? "is" : "are"} new. ${why}`;
+    `In the top ${answer.after.length}: ${fresh} new, ${moved - fresh} moved. ${why}`;
 }
 
 // Indents JSON text without parsing it, which would round big numbers. Each added term keeps one line.
