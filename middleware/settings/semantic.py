@@ -3,8 +3,6 @@
 from middleware.settings.model import Settings
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-# These shape the loaded model or its caches, so a reload can't change them.
-MODEL_KEYS = tuple(key for key in Settings.model_fields if key.startswith("semantic_"))
 
 
 def uses_semantic(settings: Settings) -> bool:
