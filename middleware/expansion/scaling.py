@@ -1,5 +1,6 @@
 """The fields' parts in the rewrite, and boosts on the scale of the caller's query."""
 
+import math
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -49,6 +50,7 @@ def weigh(rankings: Sequence[Ranking], method: Method, scale: Scale) -> tuple[fl
         )
         unit = observed / (scale.gain * before)
     original = before / (before + added)
+    unit = unit if math.isfinite(unit) else 0
     return original, [boost * (original * unit) for boost in boosts]
 
 
