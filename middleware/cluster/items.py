@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from middleware.cluster.errors import ClusterError, root_cause
+from middleware.cluster.errors import ClusterError
 from middleware.cluster.replies import FieldVector, Hit, TermVectors
 
 _BARE = {"positions": False, "offsets": False, "field_statistics": False}
-_NO_SUCH_VERSION = 2**62
 _FIELD_VECTOR = msgspec.json.Decoder(FieldVector)
 
 Item = dict[str, Any]
@@ -47,18 +46,6 @@ def artificial(route: Route, field: TextField, text: str | Sequence[str], **opti
         **_BARE,
         **options,
     }
-
-
-def uuid_probe(index: str, hit: Hit, field: str) -> Item:
-    """Asks for a version that can't exist. The conflict names the index's UUID, which nothing else tells a reader."""
-    return stored(index, hit, [field], version=_NO_SUCH_VERSION)
-
-
-def uuid_in(answer: TermVectors) -> str | None:
-    cause = root_cause(answer.error)
-    if answer.error and cause.get("type") != "version_conflict_engine_exception":
-        raise ClusterError.of_error(answer.error)
-    return cause.get("index_uuid")
 
 
 def vector_in(answer: TermVectors, field: str) -> FieldVector:

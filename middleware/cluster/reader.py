@@ -1,8 +1,7 @@
 """Term vectors for the hits of a first pass, from the cache where it is sure to be right.
 
 A vector is cached under its document's sequence number, which the caller's own first pass has just shown. So an
-update or a deletion is seen at once, and nobody gets the vector of a document that they can't find. Sequence
-numbers start again in a recreated index, so each reading also checks the index's UUID.
+update or a deletion is seen at once, and nobody gets the vector of a document that they can't find.
 """
 
 import asyncio
@@ -13,12 +12,12 @@ from typing import NamedTuple
 from middleware.cluster import items
 from middleware.cluster.analysis import Analysis
 from middleware.cluster.corpus import Corpus
-from middleware.cluster.errors import Outdated
 from middleware.cluster.evidence import Evidence
 from middleware.cluster.replies import Hit, TermVectors
 from middleware.cluster.session import Session
 from middleware.cluster.sources import texts_of
 from middleware.cluster.targets import Target
+from middleware.cluster.witnesses import Witnesses
 from middleware.expansion import Vector
 from middleware.store.lru import ByteCache
 
@@ -57,14 +56,9 @@ class Reader:
         key = (self._target, *self._analyses)
         return await self._session.together(key, Wanted(hits, words), self._read_all)
 
-    async def confirm(self, hits: Sequence[Hit]) -> bool:
-        """Whether the hits' indices are still the ones that the cache knows by those names."""
-        witnesses = {hit.index: hit for hit in hits}
-        return self._same_indices(witnesses, await self._session.term_vectors(self._probes(witnesses)))
-
     async def _read_all(self, asks: list[Wanted], use_cache: bool = True) -> list[list[Evidence]]:
         hits = {_version(hit): hit for ask in asks for hit in ask.hits}
-        witnesses = {hit.index: hit for hit in hits.values()}
+        witnesses = Witnesses(self._target, hits.values())
         vectors = {
             (field, version): self._cache.get(self._key(field, version)) if use_cache else None
             for field in self._analyses
@@ -74,14 +68,12 @@ class Reader:
         documents = await self._document_items(missing)
         queries = [self._artificial(field, ask.words) for ask in asks for field in self._analyses]
 
-        answers = await self._session.term_vectors(
-            [*self._probes(witnesses), *queries, *filter(None, documents)]
-        )
-        lasting = self._same_indices(witnesses, answers[: len(witnesses)])
+        answers = await self._session.term_vectors([*witnesses.items, *queries, *filter(None, documents)])
+        lasting = witnesses.agree(self._corpus.uuids, answers)
         if not lasting and len(missing) < len(vectors):
             return await self._read_all(asks, use_cache=False)
-        analysed = iter(answers[len(witnesses) :])
-        fetched = iter(answers[len(witnesses) + len(queries) :])
+        analysed = iter(answers[len(witnesses.items) :])
+        fetched = iter(answers[len(witnesses.items) + len(queries) :])
 
         decoded = 0
         for (field, hit), item in zip(missing, documents, strict=True):
@@ -106,18 +98,6 @@ class Reader:
     def _key(self, field: str, version: tuple[Hashable, ...]) -> tuple[Hashable, ...]:
         origin = self._target.profile.text_from.get(field)
         return self._vocabularies[field].serial, self._target.audience, origin, *version
-
-    def _probes(self, witnesses: dict[str, Hit]) -> list[items.Item]:
-        field = next(iter(self._analyses))
-        return [items.uuid_probe(self._target.address(index), hit, field) for index, hit in witnesses.items()]
-
-    def _same_indices(self, witnesses: dict[str, Hit], answers: list[TermVectors]) -> bool:
-        """False if that can't be told, as when a witness was deleted a moment ago."""
-        uuids = [items.uuid_in(answer) for answer in answers]
-        for index, uuid in zip(witnesses, uuids, strict=True):
-            if uuid and self._corpus.uuids.setdefault(index, uuid) != uuid:
-                raise Outdated
-        return all(uuids)
 
     async def _document_items(self, missing: list[tuple[str, Hit]]) -> list[items.Item | None]:
         target, text_from = self._target, self._target.profile.text_from

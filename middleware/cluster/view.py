@@ -15,6 +15,7 @@ from middleware.cluster.replies import Hit
 from middleware.cluster.session import Session
 from middleware.cluster.statistics import is_fresh, statistics_for
 from middleware.cluster.targets import Target
+from middleware.cluster.witnesses import Witnesses
 from middleware.dsl import Search, Skip
 from middleware.expansion import Floats, Ints, Table, shortlist
 from middleware.settings import Method
@@ -57,7 +58,9 @@ class View:
             evidence = await read_nested(self.session, self.target, fields, hits, words)
         else:
             await self.corpus.survey(self.session, self.target, self.statistics_age)
-            evidence = await self._reader(fields).read(hits, words)
+            evidence = await Reader(self.session, self.target, self.corpus, self.cache, fields).read(
+                hits, words
+            )
         if not evidence:
             raise Skip("no_usable_field")
         return evidence
@@ -94,7 +97,12 @@ class View:
             statistics = self.corpus.vocabularies[field].statistics
             if not statistics or statistics.serial != serial or not is_fresh(statistics, self.statistics_age):
                 return False
-        return await self._reader(list(serials)).confirm(hits)
+        return await self.confirm(hits)
+
+    async def confirm(self, hits: Sequence[Hit]) -> bool:
+        """Raises `Outdated` if the hits' indices have been recreated, and is False if that can't be told."""
+        witnesses = Witnesses(self.target, hits)
+        return witnesses.agree(self.corpus.uuids, await self.session.term_vectors(witnesses.items))
 
     async def warm(self, search: Search) -> int:
         fields = [field.name for field in self.target.fields.values() if not field.nested]
@@ -105,6 +113,3 @@ class View:
         for evidence in await self.read(fields, hits, "") if fields else ():
             await self.statistics(evidence, np.concatenate([vector.ids for vector in evidence.documents]))
         return len(hits)
-
-    def _reader(self, fields: Sequence[str]) -> Reader:
-        return Reader(self.session, self.target, self.corpus, self.cache, fields)

@@ -6,8 +6,7 @@ index's UUID. The search goes on to read term vectors, which checks that UUID an
 
 from collections.abc import Hashable, Sequence
 
-from middleware.cluster import Hit, items
-from middleware.cluster.errors import Outdated
+from middleware.cluster import Hit
 from middleware.cluster.view import View
 from middleware.semantic.model import Model
 from middleware.semantic.texts import read_texts
@@ -24,7 +23,7 @@ class Contents:
     async def recall(self, view: View, hits: Sequence[Hit]) -> dict[Hit, str]:
         """The names of the embeddings of those hits whose text has been read."""
         # Nested documents are read without a check of the UUID.
-        if any(field.nested for field in view.target.fields.values()) and not await _confirm(view, hits):
+        if any(field.nested for field in view.target.fields.values()) and not await view.confirm(hits):
             return {}
         scopes = dict.fromkeys((_scope(view, is_own=True), _scope(view, is_own=False)))
         names = {}
@@ -36,7 +35,7 @@ class Contents:
 
     async def read(self, view: View, hits: Sequence[Hit]) -> tuple[dict[Hit, str], dict[str, str]]:
         """Each hit's name, and the text of each name. A document that has just changed is left out."""
-        lasting = await _confirm(view, hits)
+        lasting = await view.confirm(hits)
         scopes = {is_own: _scope(view, is_own) for is_own in (True, False)}
         names, excerpts = {}, {}
         for hit, text in (await read_texts(view.session, view.target, hits)).items():
@@ -58,13 +57,3 @@ def _scope(view: View, is_own: bool) -> Hashable:
 
 def _key(view: View, scope: Hashable, hit: Hit) -> Hashable:
     return scope, view.corpus.uuids.get(hit.index), hit.id, hit.routing, hit.seq_no, hit.primary_term
-
-
-async def _confirm(view: View, hits: Sequence[Hit]) -> bool:
-    """Learns the UUIDs of the hits' indices, or checks them. False if that can't be done now."""
-    witnesses, field = {hit.index: hit for hit in hits}, next(iter(view.target.fields))
-    probes = [items.uuid_probe(view.target.address(index), hit, field) for index, hit in witnesses.items()]
-    uuids = dict(zip(witnesses, map(items.uuid_in, await view.session.term_vectors(probes)), strict=True))
-    if any(uuid and view.corpus.uuids.setdefault(index, uuid) != uuid for index, uuid in uuids.items()):
-        raise Outdated
-    return all(uuids.values())
