@@ -51,12 +51,15 @@ class Tally:
         try:
             job = self._pipeline.find_text_query(search, self._session)
             (await self._pipeline.settle(job)).usable(job.plan)
-            if self._pipeline.method_of(job) == "off":
+            if job.method_name == "off":
                 raise Skip("off")
         except Exception as error:
             return Decision.unexpanded(search, error).reason or ""
         self.candidates += 1
-        return (self.candidates <= MAX_EXPANDED and (await self._pipeline.run(job)).reason) or _EXPANDED
+        if self.candidates > MAX_EXPANDED:
+            return _EXPANDED
+        decision = await self._pipeline.run(job)
+        return _EXPANDED if decision.rewrite else decision.reason or ""
 
 
 async def check_captures(

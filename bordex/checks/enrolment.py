@@ -1,6 +1,7 @@
 """One profile: the rights to its indices, each field, the default fields, and a real expansion."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 
 from bordex.checks import fields
@@ -8,12 +9,11 @@ from bordex.checks.findings import MEANINGS, Finding, refusal, toml
 from bordex.checks.mappings import Definitions, field_types, read_definitions
 from bordex.checks.samples import Sample, sample_of
 from middleware.cluster import ClusterError, Session
-from middleware.cluster.library import View
-from middleware.cluster.session import path_of
+from middleware.cluster.view import View
 from middleware.dsl import Search, Skip
 from middleware.pipeline import Pipeline
 from middleware.proxy.comparison import search_for
-from middleware.settings import Profile
+from middleware.settings import Profile, UserError
 
 _TERMS_SHOWN = 8
 
@@ -21,16 +21,17 @@ _TERMS_SHOWN = 8
 async def view_of(pipeline: Pipeline, session: Session, name: str, profile: Profile) -> View | None:
     """The indices behind `name`, with this as the pipeline's only profile. None if it has no text field."""
     pipeline.configure(pipeline.settings.model_copy(update={"profiles": {name: profile}}))
+
+    async def try_out(view: View) -> View:
+        """A refusal here teaches the library that the caller has rights to an alias alone."""
+        with suppress(Skip):
+            await view.confirm(await view.first_pass(Search(name, {}, {"size": 1, "_source": False})))
+        return view
+
     try:
-        target = await pipeline.targets.resolve(Search(name, {}, {}), session)
+        return await pipeline.library.visit(Search(name, {}, {}), session, try_out)
     except Skip:
         return None
-    if target.indices != (name,) and len(target.indices) == 1 and "*" not in name:
-        try:
-            await session.call("GET", path_of(target.indices[0], "_search"), {"size": "0"})
-        except ClusterError as error:
-            target.through_alias = error.status == 403  # as the pipeline learns at its first refusal
-    return pipeline.library.view(session, target, pipeline.settings.statistics_age)
 
 
 async def check_profile(
@@ -58,6 +59,8 @@ async def check_profile(
             findings.append(await _expand_once(pipeline, view, usable, query))
     except ClusterError as error:
         findings.append(refusal(name, error))
+    except UserError as error:
+        findings.append(Finding("problem", name, str(error)))
     except Skip as skip:
         findings.append(Finding("problem", name, MEANINGS[skip.reason], "Enrol a narrower pattern."))
     return findings

@@ -6,7 +6,7 @@ from typing import Any
 from bordex.checks.findings import Finding, Level, toml
 from bordex.checks.mappings import Mapped
 from bordex.checks.samples import Sample, is_named_as_look_up
-from middleware.cluster.library import View
+from middleware.cluster.view import View
 from middleware.expansion.language import is_english
 
 _STORE = '"term_vector": "yes"'

@@ -8,14 +8,17 @@ from bordex.checks.coverage import check_captures
 from bordex.checks.enrolment import check_profile
 from bordex.checks.findings import Finding
 from bordex.checks.proposal import propose
+from bordex.model_check import check_model
 from bordex.wiring import open_pipeline
 from middleware.cluster import Caller
-from middleware.settings import Settings
+from middleware.settings import Settings, UserError
+from middleware.settings.semantic import uses_semantic
 
 
 async def run_checks(
     settings: Settings, index: str | None, query: str | None, captures: Path | None
 ) -> list[Finding]:
+    model = _check_model(settings)  # it forks, so it comes before anything that starts a thread
     findings, nodes = await check_nodes(settings)
     coverage = []
     if nodes:
@@ -33,4 +36,14 @@ async def run_checks(
         findings.append(
             Finding("note", "settings", f"with {switch}, the proxy answers with the original search")
         )
-    return [*findings, *await check_broker(settings), *coverage]
+    return [*findings, *model, *await check_broker(settings), *coverage]
+
+
+def _check_model(settings: Settings) -> list[Finding]:
+    if not uses_semantic(settings):
+        return []
+    try:
+        check_model(settings)
+    except UserError as error:
+        return [Finding("problem", "sentence model", str(error), "Correct that, or use another method.")]
+    return [Finding("ok", "sentence model", "it loads")]

@@ -9,8 +9,8 @@ from typing import Any
 
 from middleware.cluster import ClusterError, Hit
 from middleware.cluster.evidence import Evidence
-from middleware.cluster.library import View
 from middleware.cluster.sources import texts_of
+from middleware.cluster.view import View
 from middleware.dsl import Search, Skip
 from middleware.expansion import is_candidate
 
