@@ -2,8 +2,11 @@
 
 import asyncio
 import json
+import subprocess
+import sys
 import time
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from redis import Redis
@@ -11,6 +14,7 @@ from redis import Redis
 from bordex import stack
 from bordex.batches import Batch, Pace, open_batches
 from bordex.stack import wait_for
+from bordex.stack.services import clean_environment
 from middleware.settings import UserError
 from tests.batch.helpers import ONE_WORKER, TEXTS, expand, fetched, running, settings_for, until
 from tests.support import bordex
@@ -168,3 +172,12 @@ async def test_a_query_slipped_into_a_job_stops_it(on_workers, client):
         client.hset(key, "in:4", client.hget(key, "in:0"))
         assert "altered" in (await batches.wait(id)).reason
         await batches.jobs.delete(id)
+
+
+def test_the_example_in_the_docs(on_workers, engine, articles, redis):
+    page = (Path(__file__).parents[2] / "docs/batches.md").read_text("utf-8")
+    example = page.partition("```python")[2].partition("```")[0]
+    env = {"BORDEX_UPSTREAM": engine, "BORDEX_EXPAND": f"{articles}:text", "BORDEX_BROKER": redis.url}
+    printed = subprocess.check_output([sys.executable, "-c", example], env=clean_environment(env), text=True)
+    assert printed.startswith("aircraft wing ['")
+    assert len(printed.splitlines()) == 2

@@ -52,7 +52,7 @@ class _Fetch(BaseModel):
     format: Format = "jsonl"
 
 
-def add_batches(app: web.Application, read: Read = None) -> None:
+def add_batches(app: web.Application, read: Read) -> None:
     async def submit(request: web.Request, jobs: Jobs) -> web.StreamResponse:
         return await _submit(request, jobs, read)
 
