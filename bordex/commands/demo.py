@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from bordex.stack import Proxy
 
 INDEX = "articles"
+_GRACE = 5  # seconds for the proxy and the worker to end their own children
 # A cold engine is slow, and the demo is not about deadlines.
 _PATIENT = {"BORDEX_DEADLINE_MS": "10000", "BORDEX_WORKER_WAIT_MS": "5000"}
 
@@ -43,9 +44,11 @@ def demo(
         file = corpus or stack.reuters()
         engine = running.enter_context(stack.engine()).url
         broker = running.enter_context(stack.redis()).url
-        running.enter_context(stack.worker(broker, "--queue", "search"))
+        worker = running.enter_context(stack.worker(broker, "--queue", "search"))
+        running.callback(worker.stop, _GRACE)
         load_file(Settings.model_validate({"upstream": engine}), INDEX, file)  # not the user's BORDEX_*
         proxy = running.enter_context(stack.proxy(engine, *enrolment, "--broker", broker, env=_PATIENT))
+        running.callback(proxy.stop, _GRACE)
 
         plain = show.Index(f"{engine}/{INDEX}")
         queries = query or (show.sample_queries(plain) if corpus else list(show.REUTERS_QUERIES))
@@ -54,6 +57,7 @@ def demo(
             show.show_search(console, plain, show.Index(f"{proxy.url}/{INDEX}"), words)
         with stack.proxy(engine, *enrolment, "--broker", broker, "--matching", "widen", env=_PATIENT) as wide:
             show.show_widening(console, plain, show.Index(f"{wide.url}/{INDEX}"), queries)
+            wide.stop(_GRACE)
 
         if serve or (sys.stdin.isatty() and sys.stdout.isatty()):
             _serve_on(engine, proxy, show.FIELD)
