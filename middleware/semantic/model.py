@@ -22,7 +22,9 @@ class Model:
 
     def __init__(self, settings: Settings) -> None:
         if not all(map(find_spec, _EXTRA)):
-            raise UserError("the method semantic needs its extra: pip install 'bordex[semantic]'")
+            raise UserError(
+                "the method semantic needs its extra: in Bordex's folder, run pip install '.[semantic]'"
+            )
         files = find_files(settings)
         self._settings = settings
         self._tokenizer = _tokenizer(files.tokenizer, settings.semantic_tokens)

@@ -2,6 +2,7 @@
 
 import base64
 import ipaddress
+import re
 import ssl
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -166,12 +167,11 @@ class Settings(BaseModel):
         """Credentials in a URL become settings, so that they are never printed or lent to callers."""
         values = dict(values)
         urls = values.get("upstream") or _cloud_url(values.get("cloud_id"))
-        if isinstance(urls, str):
-            urls = urls.split(",")
-        if isinstance(urls, list | tuple):
+        if isinstance(urls, str | list | tuple):
             values["upstream"] = []
-            for url in urls:
-                parts = _split(str(url).strip())
+            listed = urls if isinstance(urls, str) else ",".join(map(str, urls))
+            for url in filter(None, re.split(r"\s*,\s*(?=https?://)", listed)):  # a password may hold a comma
+                parts = _split(url.strip())
                 if parts.username:
                     values |= {"username": unquote(parts.username), "password": unquote(parts.password or "")}
                 values["upstream"].append(parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl())

@@ -120,4 +120,4 @@ def test_without_the_extra_only_semantic_stops(engine, broker, jaguars):
     explain = ("explain", "--upstream", engine, "--expand", f"{jaguars}:text", "jaguar")
     assert run(*explain).stdout.startswith("expanded by bordex")
     for arguments in ((*explain, "--method", "semantic"), (*SERVE, "--broker", broker)):
-        assert "pip install 'bordex[semantic]'" in refusal(run(*arguments))
+        assert "pip install '.[semantic]'" in refusal(run(*arguments))

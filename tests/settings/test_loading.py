@@ -50,6 +50,12 @@ def test_secrets_come_from_files_and_urls_and_are_never_shown(written, tmp_path)
     assert "sesame" not in repr(settings) and "hunter" not in repr(settings)
 
 
+def test_one_flag_can_list_several_nodes(written):
+    settings = load(upstream=["http://ann:a,b@one:1,http://two:2", "http://three:3"])
+    assert settings.upstream == ("http://one:1", "http://two:2", "http://three:3")
+    assert settings.password.get_secret_value() == "a,b"
+
+
 def test_a_cloud_id_names_the_cluster(written):
     cloud_id = "mine:" + base64.b64encode(b"cloud.example:443$abc$kibana").decode()
     assert load(cloud_id=cloud_id).upstream == ("https://abc.cloud.example:443",)
