@@ -77,7 +77,7 @@ async def test_gzipped_and_empty_results(here, tmp_path, expected):
     assert (tmp_path / "empty").read_bytes() == b""
 
 
-async def test_first_passes_are_grouped_and_nothing_is_fetched_twice(gate, articles, out):
+async def test_first_passes_are_grouped_and_a_duplicate_is_expanded_once(gate, articles, out):
     await expand(settings_for(gate.url, articles), out, [text for text in TEXTS[:60] for _ in range(7)])
     results = lines_of(out)
     assert [line["id"] for line in results] == [str(number) for number in range(1, 421)]
