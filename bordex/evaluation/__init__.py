@@ -7,4 +7,6 @@ from middleware.settings import UserError
 
 def require_extra() -> None:
     if not all(find_spec(module) for module in ("ir_measures", "jinja2", "scipy", "tomli_w")):
-        raise UserError("this command needs the evaluation extra: pip install 'bordex[eval]'")
+        raise UserError(
+            "this command needs the evaluation extra: in Bordex's folder, run pip install '.[eval]'"
+        )

@@ -148,7 +148,7 @@ def test_bad_input_gets_one_line(command, sheet, arguments, document, cause):
 
 def test_without_the_extra_the_remedy_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "ir_measures", None)
-    with pytest.raises(UserError, match=r"bordex\[eval\]"):
+    with pytest.raises(UserError, match=r"pip install '\.\[eval\]'"):
         require_extra()
 
 
