@@ -204,7 +204,7 @@ async def neighbour(bench: Bench) -> None:
                     )
                     await batches.jobs.delete(job.id)
     print(
-        f"| {_LIVE_RATE} live searches a second | batch queries a second, in finished chunks | p50 / p95 ms | p95 ÷ alone |"
+        f"| {_LIVE_RATE} live searches a second | batch rate, in finished chunks | p50 / p95 ms | p95 ÷ alone |"
     )
     print("|---|---|---|---|")
     for rate, taken in times.items():
