@@ -17,6 +17,7 @@ class Hit(Struct, frozen=True, gc=False):
 
 class Shards(Struct):
     total: int = 0
+    successful: int = 0
     failed: int = 0
 
 

@@ -44,7 +44,8 @@ class View:
     async def first_pass(self, search: Search) -> Sequence[Hit]:
         body = search.body | {"version": True, "seq_no_primary_term": True}
         found = await self.session.search(Search(search.target, search.params, body))
-        if found.shards.failed or found.timed_out:
+        # An unassigned shard does not count as failed.
+        if found.shards.successful < found.shards.total or found.timed_out:
             raise ClusterError(500, "some shards did not answer the first pass")
         if not found.hits.hits:
             raise Skip("no_hits")

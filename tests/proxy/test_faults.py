@@ -10,7 +10,7 @@ from aiohttp import web
 from bordex import stack
 from tests.proxy.asking import EXPANDED, eventually, match, metric, scored, search, verdict
 from tests.proxy.tap import tap
-from tests.support import basic, corpus, http, make_index, serve
+from tests.support import basic, corpus, http, make_index, serve, unique_name
 
 QUERY = match("aircraft wing")
 
@@ -53,6 +53,24 @@ def test_a_fault_sends_the_original_on_every_page(engine, articles, proxy, wire,
     assert (verdict(first), verdict(second)) == (("fallback", reason), ("fallback", "first_page"))
     assert scored(first) + scored(second) == scored(search(engine, articles, QUERY | {"size": 20}))
     assert verdict(search(proxy, articles, QUERY)) == EXPANDED
+
+
+def test_an_unassigned_shard_gives_no_terms_from_the_rest(engine, proxy):
+    index = unique_name(engine)
+    settings = {"number_of_shards": 2, "routing.allocation.total_shards_per_node": 1}
+    http("PUT", f"{engine}/{index}?wait_for_active_shards=0", {"settings": settings}).ok()
+    lines = [x for doc in corpus(30) for x in ({"index": {"_id": doc["_id"]}}, {"text": doc["text"]})]
+    eventually(
+        lambda: (
+            http("POST", f"{engine}/{index}/_bulk?timeout=200ms&refresh", lines)
+            and search(engine, index, QUERY).status == 200
+            and search(engine, index, QUERY).ids
+        )
+    )
+    response = search(proxy, index, QUERY)
+    assert verdict(response) == ("fallback", "cluster_error")
+    assert scored(response) == scored(search(engine, index, QUERY))
+    http("DELETE", f"{engine}/{index}").ok()
 
 
 def test_one_refused_item_leaves_the_others_expanded(articles, proxy, wire):
