@@ -2,13 +2,12 @@
 
 import json
 import os
-import re
 from collections.abc import Iterable
 from pathlib import Path
-from urllib.parse import quote
 
 from bordex.evaluation.runs import Run
 from middleware.settings import UserError
+from workers.batch.rendering import trec_lines
 
 
 def check_free(paths: Iterable[Path], force: bool) -> None:
@@ -41,13 +40,4 @@ def as_json(results: object) -> str:
 
 
 def trec_run(name: str, run: Run) -> str:
-    """Scores count down with the rank, since trec_eval would reorder the engine's ties."""
-    return "".join(
-        f"{_token(id)} Q0 {_token(document)} {rank} {len(answer.ranking) - rank + 1} {name}\n"
-        for id, answer in run.items()
-        for rank, document in enumerate(answer.ranking, 1)
-    )
-
-
-def _token(id: str) -> str:
-    return re.sub(r"\s", lambda space: quote(space[0]), id)
+    return "".join(trec_lines(id, answer.ranking, name) for id, answer in run.items())

@@ -11,7 +11,7 @@ from middleware.dsl import Search
 
 _DISPLAY_ONLY = {"aggs", "aggregations", "highlight", "suggest", "explain", "profile", "from"}
 _DISPLAY_ONLY |= {"fields", "docvalue_fields", "script_fields", "stored_fields"}
-_NEEDED = "timed_out,_shards.failed,hits.hits._id,hits.hits._score,hits.hits.fields"
+_NEEDED = "timed_out,_shards,hits.hits._id,hits.hits._score,hits.hits.fields"
 _IDS_A_SEARCH = 1000
 
 
@@ -50,7 +50,7 @@ class Target:
             if "inner_hits" not in str(search.body):  # which the engine refuses without stored fields
                 body["stored_fields"] = "_none_"  # reading them is most of a deep search's cost
         answer = await self.send(Search(search.target, search.params, body), filter_path=_NEEDED)
-        if answer.get("timed_out") or answer.get("_shards", {}).get("failed"):
+        if answer.get("timed_out") or answer["_shards"]["successful"] < answer["_shards"]["total"]:
             raise ClusterError(500, "the results are partial: a shard failed or timed out")
         hits = answer.get("hits", {}).get("hits", [])
         if self.id_field == "_id":

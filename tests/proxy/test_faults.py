@@ -60,13 +60,8 @@ def test_an_unassigned_shard_gives_no_terms_from_the_rest(engine, proxy):
     settings = {"number_of_shards": 2, "routing.allocation.total_shards_per_node": 1}
     http("PUT", f"{engine}/{index}?wait_for_active_shards=0", {"settings": settings}).ok()
     lines = [x for doc in corpus(30) for x in ({"index": {"_id": doc["_id"]}}, {"text": doc["text"]})]
-    eventually(
-        lambda: (
-            http("POST", f"{engine}/{index}/_bulk?timeout=200ms&refresh", lines)
-            and search(engine, index, QUERY).status == 200
-            and search(engine, index, QUERY).ids
-        )
-    )
+    eventually(lambda: search(engine, index, QUERY).status == 200)
+    http("POST", f"{engine}/{index}/_bulk?timeout=500ms&refresh", lines).ok()
     response = search(proxy, index, QUERY)
     assert verdict(response) == ("fallback", "cluster_error")
     assert scored(response) == scored(search(engine, index, QUERY))
