@@ -116,12 +116,12 @@ class Session:
                     raise
         return [None] * len(searches)
 
-    async def term_vectors(self, items: list[dict[str, Any]]) -> list[TermVectors]:
+    async def term_vectors(self, items: list[dict[str, Any]], **params: str) -> list[TermVectors]:
         """Each item can fail alone: check its `error`."""
         if not items:
             return []
         path = "/_mtermvectors"
-        params = {"realtime": "false", "payloads": "false"}
+        params |= {"realtime": "false", "payloads": "false"}
         return _MANY_VECTORS.decode(
             await self.send("POST", path, params, msgspec.json.encode({"docs": items}))
         ).docs

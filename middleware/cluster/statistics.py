@@ -84,7 +84,8 @@ async def _fetch(
         for route in corpus.routes(target, field)
     ]
     sums, counts = np.zeros(3, np.int64), np.zeros((2, len(terms)), np.int64)
-    for answer in await session.term_vectors(asked):
+    # Always the same replicas: each counts its own deleted documents.
+    for answer in await session.term_vectors(asked, preference="bordex"):
         shard = items.vector_in(answer, field)
         if shard.field_statistics.doc_count <= 0:
             continue

@@ -1,5 +1,6 @@
 """What a search asks of the cluster: its first pass, vectors and statistics."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from middleware.cluster.session import Session
 from middleware.cluster.statistics import is_fresh, statistics_for
 from middleware.cluster.targets import Target
 from middleware.cluster.witnesses import Witnesses
-from middleware.dsl import Search, Skip
+from middleware.dsl import Search, Skip, dump
 from middleware.expansion import Floats, Ints, Table, shortlist
 from middleware.settings import Method
 from middleware.store.terms import Statistics
@@ -43,7 +44,11 @@ class View:
 
     async def first_pass(self, search: Search) -> Sequence[Hit]:
         body = search.body | {"version": True, "seq_no_primary_term": True}
-        found = await self.session.search(Search(search.target, search.params, body))
+        params = search.params
+        if "preference" not in params and "pit" not in body:
+            # Replicas score a little differently, and a search and its count must get the same feedback.
+            params = {**params, "preference": f"bordex{zlib.crc32(dump(body['query'])) % 1000}"}
+        found = await self.session.search(Search(search.target, params, body))
         # An unassigned shard does not count as failed.
         if found.shards.successful < found.shards.total or found.timed_out:
             raise ClusterError(500, "some shards did not answer the first pass")
