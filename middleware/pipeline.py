@@ -109,10 +109,12 @@ class Pipeline:
         method, fields = job.method(name), view.target.usable(job.plan)
         first_pass = job.plan.first_pass(max(method.documents, method.semantic_pool))
         memo = Memo(self.rewrites, job, view, first_pass, method)
-        if memo.guess and job.on_guess:
+        if not memo.guess:
+            view.expect(fields, job.plan.words)
+            if method.semantic_pool and self._embedder:
+                self._embedder.expect(view, job.plan.words)
+        elif job.on_guess:
             job.on_guess(memo.guess)
-        elif method.semantic_pool and self._embedder:
-            self._embedder.expect(view, job.plan.words)
         job.watch.lap("plan")
 
         # 2. The best documents by the text query alone, as the caller sees them.

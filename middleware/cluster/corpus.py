@@ -44,10 +44,12 @@ class Corpus:
 
     async def survey(self, session: Session, target: Target, max_age: float) -> None:
         """Learns the shards and analyzers once, and again while a shard is empty or a field unmapped."""
-        fields = [field for field in target.fields.values() if not field.nested]
-        if all(field.name in self.analyses for field in fields) and not self._has_old_gaps(max_age):
-            return
-        await self._flights.share(target, lambda: self._survey(session.regrouped(), target, fields))
+        if not self.is_surveyed(target, max_age):
+            await self._flights.share(target, lambda: self._survey(session.regrouped(), target))
+
+    def is_surveyed(self, target: Target, max_age: float) -> bool:
+        known = all(field.nested or field.name in self.analyses for field in target.fields.values())
+        return known and not self._has_old_gaps(max_age)
 
     def doubt(self) -> None:
         """After many writes, a shard that was empty may not be."""
@@ -59,7 +61,8 @@ class Corpus:
             or any(None in shards.values() for shards in self._routings.values())
         )
 
-    async def _survey(self, session: Session, target: Target, fields: list[TextField]) -> None:
+    async def _survey(self, session: Session, target: Target) -> None:
+        fields = [field for field in target.fields.values() if not field.nested]
         await self._find_routings(session, target)
         probed = [
             (field, index) for field in fields for index in target.indices if self._routes_of(target, index)

@@ -48,7 +48,17 @@ class Reader:
             if (analysis := corpus.analyses.get(field)) and not analysis.ngrams
         }
         self._vocabularies = {field: corpus.vocabularies[field] for field in self._analyses}
+        self._ahead: tuple[Witnesses, asyncio.Task[list[TermVectors]]] | None = None
         self._positions = any(analysis.shingles for analysis in self._analyses.values())
+
+    def ask_ahead(self, words: str) -> None:
+        """With every vector cached, the request to come won't need the hits. So it can go with the first pass."""
+        if (witness := self._target.witness) and self._analyses and not self._session.is_grouped:
+            witnesses = Witnesses(self._target, [witness])
+            queries = [self._artificial(field, words) for field in self._analyses]
+            task = asyncio.create_task(self._session.term_vectors([*witnesses.items, *queries]))
+            task.add_done_callback(lambda _: task.cancelled() or task.exception())  # it may go unread
+            self._ahead = witnesses, task
 
     async def read(self, hits: Sequence[Hit], words: str) -> list[Evidence]:
         if not self._analyses:
@@ -68,7 +78,11 @@ class Reader:
         documents = await self._document_items(missing)
         queries = [self._artificial(field, ask.words) for ask in asks for field in self._analyses]
 
-        answers = await self._session.term_vectors([*witnesses.items, *queries, *filter(None, documents)])
+        if self._ahead and not missing and self._ahead[0].indices == witnesses.indices:
+            witnesses, answers = self._ahead[0], await self._ahead[1]
+        else:
+            answers = await self._session.term_vectors([*witnesses.items, *queries, *filter(None, documents)])
+        self._target.witness = None if missing else asks[0].hits[0]
         lasting = witnesses.agree(self._corpus.uuids, answers)
         if not lasting and len(missing) < len(vectors):
             return await self._read_all(asks, use_cache=False)

@@ -38,6 +38,7 @@ class Session:
     def __init__(self, transport: Transport, caller: Caller, groups: Groups | None) -> None:
         self.caller = caller
         self.is_elasticsearch = False
+        self.is_grouped = groups is not None
         self._transport = transport
         self._groups = groups
 

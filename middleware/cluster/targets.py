@@ -12,6 +12,7 @@ from cachetools import TTLCache
 
 from middleware.cluster.errors import ClusterError
 from middleware.cluster.items import TextField
+from middleware.cluster.replies import Hit
 from middleware.cluster.session import Session, path_of
 from middleware.dsl import Plan, Search, Skip
 from middleware.settings import Profile, Settings
@@ -41,6 +42,7 @@ class Target:
     # Equal for two targets only if the same caller sees the same things under the same settings.
     key: Hashable
     through_alias: bool = False
+    witness: Hit | None = None  # a hit of this caller's last search, if all its vectors were cached
 
     def usable(self, plan: Plan) -> list[str]:
         """The query's fields that can take terms at the place where it is wrapped."""

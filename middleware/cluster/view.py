@@ -41,6 +41,16 @@ class View:
     corpus: Corpus
     cache: VectorCache
     statistics_age: float
+    _ahead: Reader | None = None
+
+    def expect(self, fields: Sequence[str], words: str) -> None:
+        """Told before the first pass of what `read` will be asked, so that both can be under way at once."""
+        if self.corpus.is_surveyed(self.target, self.statistics_age):
+            self._ahead = self._reader(fields)
+            self._ahead.ask_ahead(words)
+
+    def _reader(self, fields: Sequence[str]) -> Reader:
+        return Reader(self.session, self.target, self.corpus, self.cache, fields)
 
     async def first_pass(self, search: Search) -> Sequence[Hit]:
         body = search.body | {"version": True, "seq_no_primary_term": True}
@@ -64,9 +74,7 @@ class View:
             evidence = await read_nested(self.session, self.target, fields, hits, words)
         else:
             await self.corpus.survey(self.session, self.target, self.statistics_age)
-            evidence = await Reader(self.session, self.target, self.corpus, self.cache, fields).read(
-                hits, words
-            )
+            evidence = await (self._ahead or self._reader(fields)).read(hits, words)
         if not evidence:
             raise Skip("no_usable_field")
         return evidence

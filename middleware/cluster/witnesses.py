@@ -18,17 +18,18 @@ class Witnesses:
     """Send `items` in an `_mtermvectors` request, and give their answers to `agree`."""
 
     def __init__(self, target: Target, hits: Iterable[Hit]) -> None:
-        self._hits = {hit.index: hit for hit in hits}
+        by_index = {hit.index: hit for hit in hits}
+        self.indices = list(by_index)
         fields = [next(iter(target.fields))]
         self.items = [
             items.stored(target.address(index), hit, fields, version=_NO_SUCH_VERSION)
-            for index, hit in self._hits.items()
+            for index, hit in by_index.items()
         ]
 
     def agree(self, known: dict[str, str], answers: Sequence[TermVectors]) -> bool:
         """Learns or checks the UUIDs. False if that can't be done, as when a witness has just been deleted."""
         uuids = [_uuid_in(answer) for answer in answers[: len(self.items)]]
-        for index, uuid in zip(self._hits, uuids, strict=True):
+        for index, uuid in zip(self.indices, uuids, strict=True):
             if uuid and known.setdefault(index, uuid) != uuid:
                 raise Outdated
         return all(uuids)

@@ -2,6 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import psutil
 import pytest
@@ -30,10 +31,17 @@ def docs_with(word):
     return [{"text": f"wing {word} {word}"}] * 3 + [{"text": "piano violin choir"}] * 20
 
 
-def sent_terms(proxy, wire, index):
-    """The terms of the rewrite that the cluster was sent last."""
-    assert verdict(search(proxy, index, QUERY)) == EXPANDED
-    return [seen for seen in wire.seen if seen.is_rewrite][-1].body.decode()
+@pytest.fixture(params=["repeated", "new"])
+def sent_terms(request, proxy, wire):
+    """Gives the rewrite that the cluster is sent, and leaves all cached. A new query finds only the vectors so."""
+    numbers = count()
+
+    def ask(index):
+        query = QUERY if request.param == "repeated" else match(f"wing {next(numbers)}")
+        assert verdict(search(proxy, index, query)) == EXPANDED
+        return [seen for seen in wire.seen if seen.is_rewrite][-1].body.decode()
+
+    return lambda index: [ask(index), ask(index)][0]
 
 
 def test_a_repeated_query_is_served_from_the_cache_and_alike(engine, proxy, wire):
@@ -55,16 +63,16 @@ def test_what_was_cached_before_changes_no_result(engine, articles):
         assert scorer(search(cold, articles, QUERY)) == scorer(search(cold, articles, QUERY)) == "proxy"
 
 
-def test_updates_and_deletions_show_at_once(engine, proxy, wire):
+def test_updates_and_deletions_show_at_once(engine, sent_terms):
     index = make_index(engine, docs_with("rudder"))
-    assert "rudder" in sent_terms(proxy, wire, index)
+    assert "rudder" in sent_terms(index)
     http("PUT", f"{engine}/{index}/_doc/0?refresh", {"text": "wing hangar hangar"}).ok()
-    assert "hangar" in sent_terms(proxy, wire, index)
+    assert "hangar" in sent_terms(index)
     http("DELETE", f"{engine}/{index}/_doc/0?refresh").ok()
-    assert "hangar" not in sent_terms(proxy, wire, index)
+    assert "hangar" not in sent_terms(index)
 
 
-def test_a_recreated_index_shows_at_once(engine, proxy, wire):
+def test_a_recreated_index_shows_at_once(engine, sent_terms):
     """Its ids, sequence numbers and scores are all the same as before."""
     index = unique_name(engine)
     for word, gone in (("rudder", "hangar"), ("hangar", "rudder")):
@@ -72,21 +80,21 @@ def test_a_recreated_index_shows_at_once(engine, proxy, wire):
         http("PUT", f"{engine}/{index}", {"mappings": default_mappings(engine)}).ok()
         lines = [x for n, doc in enumerate(docs_with(word)) for x in ({"index": {"_id": str(n)}}, doc)]
         http("POST", f"{engine}/{index}/_bulk?refresh", lines).ok()
-        sent = sent_terms(proxy, wire, index)
+        sent = sent_terms(index)
         assert word in sent and gone not in sent
 
 
-def test_a_moved_alias_shows_at_once(engine, proxy, wire):
+def test_a_moved_alias_shows_at_once(engine, sent_terms):
     old, new, name = (
         make_index(engine, docs_with("rudder")),
         make_index(engine, docs_with("hangar")),
         unique_name(engine),
     )
     http("PUT", f"{engine}/{old}/_alias/{name}").ok()
-    assert "rudder" in sent_terms(proxy, wire, name)
+    assert "rudder" in sent_terms(name)
     move = [{"remove": {"index": old, "alias": name}}, {"add": {"index": new, "alias": name}}]
     http("POST", f"{engine}/_aliases", {"actions": move}).ok()
-    assert "rudder" not in sent_terms(proxy, wire, name)
+    assert "rudder" not in sent_terms(name)
 
 
 def test_statistics_follow_the_index_within_their_age(engine):
