@@ -22,11 +22,15 @@ import msgspec
 import numpy as np
 import psutil
 import uvloop
+from redis import Redis
 
 import es_mappings
+from benchmarks.peers import PEERS
 from benchmarks.timing import Client, Searcher, latencies, throughputs
 from bordex import stack
 from bordex.stack.services import BORDEX
+from workers.embedding_depot import OLDEST_FIRST
+from workers.queues import EMBED
 
 HEAD = "| | ours, p50 / p95 ms | peer, p50 / p95 ms | peer ÷ ours | outcomes |\n|---|---|---|---|---|"
 COLD = {"BORDEX_CACHE_MB": "0"}
@@ -79,24 +83,18 @@ class Run:
                 subprocess.run([*command, "--rate", "100000"], check=True, capture_output=True)
             yield proxy
 
-    async def rows(self, client: Client, ours: Mapping[str, Searcher], queries: list[str]) -> None:
+    async def rows(
+        self, client: Client, ours: Mapping[str, Searcher], queries: list[str], peers=tuple(PEERS)
+    ) -> None:
         """The first tenth of the queries only warms up."""
         searchers = {**ours, **client.peers(self.upstream)}
         await latencies(searchers, queries[: len(queries) // 10 + 1])
         client.outcomes.clear()
         times = await latencies(searchers, queries[len(queries) // 10 + 1 :])
-        peer = np.minimum(times["significant_text"], times["more_like_this"])
+        peer = np.min([times[name] for name in peers], axis=0)
         for name in ours:
-            print(
-                "",
-                name,
-                pair(times[name]),
-                pair(peer),
-                pair(peer / times[name], "×"),
-                tally(client),
-                "",
-                sep=" | ",
-            )
+            cells = name, pair(times[name]), pair(peer), pair(peer / times[name], "×"), tally(client)
+            print(f"| {' | '.join(cells)} |")
 
 
 def pair(values, unit: str = "") -> str:
@@ -206,6 +204,10 @@ async def wide_table(run: Run) -> None:
         await run.rows(client, {"Two fields (the peer has one), warm": two}, run.sample(few))
         passages = [" ".join(text.split()[:200]) for text in texts if len(text.split()) > 200][: few // 3]
         await run.rows(client, {"200-word queries, warm": client.plain(proxy.url)}, passages)
+        phrases = [" ".join(text.split()[30:40]) for text in texts[:few]]
+        await run.rows(client, {"10-word queries, warm": client.plain(proxy.url)}, phrases)
+        with run.proxy("--matching", "widen") as wide:
+            await run.rows(client, {"200-word queries, warm, `widen`": client.plain(wide.url)}, passages)
         await _msearch_and_neighbours(run, client, proxy, passages)
 
 
@@ -226,29 +228,25 @@ async def _msearch_and_neighbours(run: Run, client: Client, proxy: stack.Proxy, 
 
 
 async def semantic_table(run: Run) -> None:
-    """Embedding is slow, so the index is a part of the collection."""
-    index = await run.load("-part", islice(run.documents(), 2000))
-    client = Client(run.http, index)
+    """Only these queries' hits get embedded. A full stop gives the same hits, and leaves the query itself new."""
+    client, queries = Client(run.http, run.index), run.sample(run.count // 3)
     with (
         stack.redis() as redis,
         stack.worker(redis.url),
-        run.proxy("--method", "semantic", "--broker", redis.url, index=index) as proxy,
+        run.proxy("--method", "semantic", "--broker", redis.url) as proxy,
+        Redis.from_url(redis.url) as store,
     ):
-        command = [
-            *BORDEX,
-            "warm",
-            "--upstream",
-            run.upstream,
-            "--expand",
-            f"{index}:text",
-            "--proxy",
-            proxy.admin,
-        ]
-        start = time.perf_counter()
-        subprocess.run([*command, "--method", "semantic"], check=True, capture_output=True)
-        print(f"Embedded {2000 / (time.perf_counter() - start):.0f} documents a second.\n\n{HEAD}")
-        await run.rows(client, {"`semantic`, new query": client.plain(proxy.url)}, run.sample(run.count))
-        print(f"\nThe proxy: {megabytes(proxy)}.")
+        search, start = client.plain(proxy.url), time.perf_counter()
+        for _ in range(2):
+            for query in queries:
+                await search(f"{query}.")
+                while store.llen(EMBED) > 8:
+                    await asyncio.sleep(0.05)
+        rate = store.llen(OLDEST_FIRST) / (time.perf_counter() - start)
+        await asyncio.sleep(5)
+        print(f"The workers embedded {rate:.0f} documents a second.\n\n{HEAD}")
+        await run.rows(client, {"`semantic`, new query, warm": search}, queries, ["significant_text"])
+        print(f"\nThe proxy, warm: {megabytes(proxy)}.")
 
 
 SECTIONS = {
