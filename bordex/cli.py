@@ -17,6 +17,7 @@ from bordex.commands.serve import serve
 from bordex.commands.tune import tune
 from bordex.commands.warm import warm
 from bordex.commands.worker import worker
+from bordex.text import printable
 from middleware.settings import UserError
 
 app = typer.Typer(
@@ -53,5 +54,5 @@ def main() -> None:
 
 def _fail(message: str) -> NoReturn:
     if message:  # it is empty when the help has been shown instead
-        print("bordex:", "".join(c if c.isprintable() else " " for c in message), file=sys.stderr)
+        print("bordex:", printable(message), file=sys.stderr)
     sys.exit(2)

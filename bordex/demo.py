@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from bordex.stack.process import direct
+from bordex.text import printable
 
 FIELD = "content"
 REUTERS_QUERIES = ("coffee quotas", "tanker attack", "drought")
@@ -47,13 +48,13 @@ def sample_queries(engine: Index) -> list[str]:
 
 
 def show_search(console: Console, engine: Index, proxy: Index, words: str) -> None:
-    console.rule(Text(_plain(words), "bold"), align="left")
+    console.rule(Text(printable(words), "bold"), align="left")
     explanation = proxy.post("_bordex/explain", {"query": match(words)})
     if explanation["status"] != "expanded":
         console.print(Text(f"Not expanded: {explanation['reason']}\n"))
         return
     terms = ", ".join(term["term"] for term in explanation["terms"])
-    console.print(Text.assemble(("Weighted terms: ", "bold"), _plain(terms)))
+    console.print(Text.assemble(("Weighted terms: ", "bold"), printable(terms)))
 
     before, after = engine.ranking(match(words)), proxy.ranking(match(words))
     old_ranks = {id_: rank for rank, id_ in enumerate(before, 1)}
@@ -75,7 +76,7 @@ def show_widening(console: Console, engine: Index, wide: Index, queries: list[st
     )
     found = [hit for words in queries for hit in _without_the_words(engine, wide, words)]
     for rank, words, headline in sorted(found)[:3]:
-        console.print(Text.assemble(f'"{_plain(words)}", hit {rank}: ', (_plain(headline), "green")))
+        console.print(Text.assemble(f'"{printable(words)}", hit {rank}: ', (printable(headline), "green")))
     console.print("" if found else f"None is among the first {_DEPTH:,} hits of these searches.\n")
 
 
@@ -90,8 +91,4 @@ def _headline(source: dict[str, Any]) -> str:
 
 
 def _cell(text: str, style: str = "") -> Text:
-    return Text(_plain(text), style, no_wrap=True, overflow="ellipsis")
-
-
-def _plain(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
+    return Text(printable(text), style, no_wrap=True, overflow="ellipsis")

@@ -6,6 +6,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from bordex.text import printable
 from middleware import decision, dsl
 
 _SHORT = {"cooccurrence": "co-occ"}
@@ -47,7 +48,7 @@ def _documents(feedback: list[dict[str, Any]]) -> Table:
     numbers = [key for key in feedback[0] if not key.startswith("_")]
     table = _table("Feedback documents", "index", "id", *numbers)
     for item in feedback:
-        table.add_row(item["_index"], _printable(item["_id"]), *(f"{item[key]:.3f}" for key in numbers))
+        table.add_row(item["_index"], printable(item["_id"]), *(f"{item[key]:.3f}" for key in numbers))
     return table
 
 
@@ -62,10 +63,6 @@ def _terms(title: str, terms: list[dict[str, Any]]) -> Table:
         verdict = term["wordnet"]["verdict"] + ("" if similarity is None else f" {similarity:.2f}")
         weight = term.get("reason") or f"{term['weight']:.3g}"
         table.add_row(
-            _printable(term["term"]), term["field"], weight, *scores, f"{term['borda']:.4g}", verdict
+            printable(term["term"]), term["field"], weight, *scores, f"{term['borda']:.4g}", verdict
         )
     return table
-
-
-def _printable(text: str) -> str:
-    return text if text.isprintable() else ascii(text)

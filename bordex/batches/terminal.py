@@ -15,6 +15,7 @@ import typer
 import uvloop
 
 from bordex.batches.output import Summary
+from bordex.text import printable
 from middleware.settings import UserError
 from workers.batch.rendering import Format
 
@@ -27,10 +28,6 @@ _SUFFIXES: dict[str, Format] = {".csv": "csv", ".msearch": "msearch", ".run": "t
 def format_of(out: Path | None, given: Format | None) -> Format:
     name = out.name.lower().removesuffix(".gz") if out else ""
     return given or _SUFFIXES.get(Path(name).suffix, "jsonl")
-
-
-def printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def say(message: str) -> None:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from rich.console import Console
 from rich.text import Text
 
+from bordex.text import printable
 from middleware import decision, dsl
 from middleware.cluster import ClusterError
 
@@ -47,15 +48,13 @@ def show(findings: Iterable[Finding]) -> None:
     for level, subject, text, fix, lines in findings:
         levels.append(level)
         console.print(
-            Text.assemble((f"{level:9}", _COLOURS[level]), (_plain(subject), "bold"), f": {_plain(text)}")
+            Text.assemble(
+                (f"{level:9}", _COLOURS[level]), (printable(subject), "bold"), f": {printable(text)}"
+            )
         )
         for line in (*([f"Fix: {fix}"] if fix else []), *lines):
-            console.print(f"{'':9}{_plain(line)}".rstrip())
+            console.print(f"{'':9}{printable(line)}".rstrip())
     counts = {level: levels.count(level) for level in ("problem", "warning")}
     console.print(
         "\n" + ", ".join(f"{n} {level}{'' if n == 1 else 's'}" for level, n in counts.items()) + "."
     )
-
-
-def _plain(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)

@@ -137,7 +137,7 @@ async def _watch(batches: "Batches", id: str, quiet: bool) -> "Job":
 def _show(job: "Job", json: bool) -> None:
     import msgspec
 
-    from bordex.batches.terminal import printable
+    from bordex.text import printable
 
     text = (
         f"{job.id}  {job.state:<9}  {job.index}  {job.done:,} of {job.lines:,} queries, {job.errors:,} bad  "

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bordex.commands.options import Config, Upstream, settings_from
+from bordex.text import printable
 from middleware.settings import Settings, UserError
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def load_file(
     def report(item: "Rejected") -> None:
         nonlocal rejected
         rejected += 1
-        console.print(f"line {item.line}: " + "".join(filter(str.isprintable, item.reason)))
+        console.print(f"line {item.line}: {printable(item.reason)}")
 
     try:
         with (

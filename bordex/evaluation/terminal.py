@@ -11,6 +11,7 @@ from rich.table import Table
 from bordex.evaluation.runs import Progress
 from bordex.evaluation.views import Grid
 from bordex.formats.judged import Notes
+from bordex.text import printable
 
 _NAMED = 8
 
@@ -21,9 +22,8 @@ def _console(stderr: bool = False) -> Console:
 
 def say(text: str, stderr: bool = False) -> None:
     console = _console(stderr)
-    printable = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
     console.print(
-        printable.encode(console.encoding, "backslashreplace").decode(console.encoding), soft_wrap=True
+        printable(text).encode(console.encoding, "backslashreplace").decode(console.encoding), soft_wrap=True
     )
 
 

@@ -24,6 +24,7 @@ class Corpus:
     def __init__(self) -> None:
         self.uuids: dict[str, str] = {}
         self.vocabularies: dict[str, Vocabulary] = defaultdict(Vocabulary)
+        self.filled: set[str] = set()  # the fields that the first shard has shown totals for
         self.counted_size = 0  # the vocabularies' bytes, as the library last counted them
         self.analyses: dict[str, Analysis | None] = {}  # None: no index has the field
         self._indices_with: dict[str, list[str]] = {}

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from middleware.cluster import items
 from middleware.cluster.analysis import Analysis
 from middleware.cluster.corpus import Corpus
+from middleware.cluster.errors import Outdated
 from middleware.cluster.evidence import Evidence
 from middleware.cluster.replies import Hit, TermVectors
 from middleware.cluster.session import Session
@@ -55,7 +56,7 @@ class Reader:
         """With every vector cached, the request to come won't need the hits. So it can go with the first pass."""
         if (witness := self._target.witness) and self._analyses and not self._session.is_grouped:
             witnesses = Witnesses(self._target, [witness])
-            queries = [self._artificial(field, words) for field in self._analyses]
+            queries = self._query_items(words)
             task = asyncio.create_task(self._session.term_vectors([*witnesses.items, *queries]))
             task.add_done_callback(lambda _: task.cancelled() or task.exception())  # it may go unread
             self._ahead = witnesses, task
@@ -76,7 +77,7 @@ class Reader:
         }
         missing = [(field, hits[version]) for (field, version), vector in vectors.items() if vector is None]
         documents = await self._document_items(missing)
-        queries = [self._artificial(field, ask.words) for ask in asks for field in self._analyses]
+        queries = [item for ask in asks for item in self._query_items(ask.words)]
 
         if self._ahead and not missing and self._ahead[0].indices == witnesses.indices:
             witnesses, answers = self._ahead[0], await self._ahead[1]
@@ -86,6 +87,7 @@ class Reader:
         lasting = witnesses.agree(self._corpus.uuids, answers)
         if not lasting and len(missing) < len(vectors):
             return await self._read_all(asks, use_cache=False)
+        self._check_shown(answers[len(witnesses.items) :])
         analysed = iter(answers[len(witnesses.items) :])
         fetched = iter(answers[len(witnesses.items) + len(queries) :])
 
@@ -125,6 +127,18 @@ class Reader:
             else:
                 found.append(items.stored(target.address(hit.index), hit, [field], positions=self._positions))
         return found
+
+    def _query_items(self, words: str) -> list[items.Item]:
+        return [self._artificial(field, words) | {"field_statistics": True} for field in self._analyses]
+
+    def _check_shown(self, answers: Sequence[TermVectors]) -> None:
+        """A field whose totals have vanished has been hidden from the caller since their fields were listed."""
+        for field, answer in zip(self._analyses, answers, strict=False):
+            query = items.vector_in(answer, field)
+            if query.field_statistics.doc_count > 0:
+                self._corpus.filled.add(field)
+            elif query.terms and field in self._corpus.filled:
+                raise Outdated
 
     def _artificial(self, field: str, text: str | list[str]) -> items.Item:
         route = self._corpus.routes(self._target, field)[0]

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from redis import Redis
 
-from bordex.stack import wait_for
 from tests.security.world import (
     ADMIN,
     MAPPINGS,
@@ -104,14 +103,14 @@ def test_withdrawn_documents_stop_giving_terms_at_once(realm, proxy, index):
     assert marks_in(explain(proxy.url, index, login("moved"))) == VISIBLE["acme"]
 
 
-def test_a_withdrawn_field_stops_giving_terms_when_the_users_fields_are_read_again(realm, proxy, index):
+def test_a_withdrawn_field_stops_giving_terms_at_once(realm, proxy, index):
     def marks():
         return marks_in(explain(proxy.url, index, login("demoted")))
 
     realm.put_user("demoted")
     assert marks() == VISIBLE["reader"]
     realm.put_user("demoted", **USERS["no-notes"])
-    wait_for(lambda: marks() == VISIBLE["no-notes"], "the field's terms to go")
+    assert marks() == VISIBLE["no-notes"]
 
 
 def test_no_credential_reaches_redis_logs_or_metrics(realm, proxy, index, broker, worker):
