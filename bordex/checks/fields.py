@@ -79,7 +79,7 @@ def _why_empty(view: View, name: str, mapped: list[Mapped]) -> tuple[str, ...]:
     target, empty = view.target, "its term vectors are empty"
     table = f"[profiles.{toml(target.name)}.text_from]"
     if target.fields[name].nested:
-        fix = "Add a multi-field without term_vector, and enrol that; or copy_to a field outside the nesting."
+        fix = "Keep it in _source. If it stores vectors, give callers view_index_metadata too."
         return f"{empty}: inside `nested`, the engine only gives vectors that it makes from _source", fix
     if name in target.profile.text_from:
         sources = ", ".join(target.profile.text_from[name])

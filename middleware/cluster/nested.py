@@ -4,13 +4,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
+from urllib.parse import quote
 
 import numpy as np
 
 from middleware.cluster import items
+from middleware.cluster.errors import ClusterError
 from middleware.cluster.evidence import Evidence
 from middleware.cluster.replies import FieldStatistics, FieldVector, Hit, Term
-from middleware.cluster.session import Session
+from middleware.cluster.session import Session, path_of
 from middleware.cluster.targets import Target
 from middleware.store.terms import Statistics, Totals, Vocabulary
 
@@ -21,19 +23,43 @@ _UNSTEMMED = re.compile(r"[a-z]{3,}(ies|ity|ry|ly)")  # endings that Porter's st
 async def read_nested(
     session: Session, target: Target, fields: Sequence[str], hits: Sequence[Hit], words: str
 ) -> list[Evidence]:
-    options = {"offsets": True, "term_statistics": True, "field_statistics": True}
-    answers = await session.term_vectors(
-        [items.stored(target.address(h.index), h, fields, **options) for h in hits]
-    )
     evidence = []
     for field in fields:
-        vectors = [
-            items.vector_in(answer, field) if answer.error or answer.version == hit.version else FieldVector()
-            for hit, answer in zip(hits, answers, strict=True)
-        ]
+        vectors = await _vectors(session, target, field, hits)
+        # The engine hands out no stored vector of a nested object, but makes a new one if told an analyzer.
+        if not any(vector.terms for vector in vectors) and (
+            analyzer := await _analyzer(session, target.address(hits[0].index), field)
+        ):
+            vectors = await _vectors(session, target, field, hits, per_field_analyzer={field: analyzer})
         if not any(map(_has_word_parts, vectors)):
             evidence.append(_evidence(field, vectors, words))
     return evidence
+
+
+async def _vectors(
+    session: Session, target: Target, field: str, hits: Sequence[Hit], **more: object
+) -> list[FieldVector]:
+    options = {"offsets": True, "term_statistics": True, "field_statistics": True, **more}
+    answers = await session.term_vectors(
+        [items.stored(target.address(h.index), h, [field], **options) for h in hits]
+    )
+    return [
+        items.vector_in(answer, field) if answer.error or answer.version == hit.version else FieldVector()
+        for hit, answer in zip(hits, answers, strict=True)
+    ]
+
+
+async def _analyzer(session: Session, index: str, field: str) -> str | None:
+    """None for a caller who may not read the mapping."""
+    try:
+        answer = await session.call("GET", path_of(index, f"_mapping/field/{quote(field, safe='')}"))
+    except ClusterError as error:
+        if error.status != 403:
+            raise
+        return None
+    entries = [own["mappings"].get(field, {}) for own in answer.values()]
+    found = [mapping for entry in entries for mapping in entry.get("mapping", {}).values()]
+    return str(found[0].get("analyzer", "default")) if found else None
 
 
 def _evidence(field: str, vectors: list[FieldVector], words: str) -> Evidence:

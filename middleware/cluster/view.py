@@ -57,7 +57,7 @@ class View:
         params = search.params
         if "preference" not in params and "pit" not in body:
             # Replicas score a little differently, and a search and its count must get the same feedback.
-            params = {**params, "preference": f"bordex{zlib.crc32(dump(body['query'])) % 1000}"}
+            params = {**params, "preference": f"bordex{zlib.crc32(dump(body.get('query'))) % 1000}"}
         found = await self.session.search(Search(search.target, params, body))
         # An unassigned shard does not count as failed.
         if found.shards.successful < found.shards.total or found.timed_out:

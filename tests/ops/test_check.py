@@ -80,7 +80,7 @@ def test_a_sound_configuration_passes(engine, articles, broker, worker):
         ("all", "problem", "copy_to target"),
         ("also", "problem", "Enrol text"),
         ("unsourced", "problem", "left out of _source"),
-        ("notes.stored", "problem", "inside `nested`"),
+        ("notes.stored", "ok", "the cluster ran the rewrite"),
         ("notes.stored.plain", "ok", "the cluster ran the rewrite"),
         ("mixed", "ok", "the cluster ran the rewrite"),
         ("german", "ok", "not English"),

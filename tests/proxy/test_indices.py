@@ -48,14 +48,14 @@ def test_every_way_to_hold_a_text_gives_the_same_terms(engine):
         "stored": TEXT | {"store": True},
         "copied": TEXT | {"copy_to": "catch_all"},
         "catch_all": TEXT,
-        "notes": {"type": "nested", "properties": {"body": TEXT}},
+        "notes": {"type": "nested", "properties": {"body": TEXT, "kept": TEXT | {"term_vector": "yes"}}},
     }
     docs = [
         dict.fromkeys(("plain", "parent", "hidden", "stored", "copied"), doc["text"])
         | {
             "array": doc["text"].split("."),
             "object": {"inner": doc["text"]},
-            "notes": [{"body": doc["text"]}],
+            "notes": [{"body": doc["text"], "kept": doc["text"]}],
         }
         for doc in corpus()
     ]
@@ -63,14 +63,15 @@ def test_every_way_to_hold_a_text_gives_the_same_terms(engine):
     index = make_index(engine, docs, mappings)
     names = ["array", "parent.words", "object.inner", "hidden", "stored", "catch_all"]
     config = f"""[profiles.{index}]
-        fields = {[*names, "plain", "notes.body"]}
+        fields = {[*names, "plain", "notes.body", "notes.kept"]}
         text_from = {{ catch_all = ["copied"] }}"""
     with serve(engine, config=config) as proxy:
         expected = explain(proxy, index, match("aircraft wing", "plain"))
         for name in names:
             assert same(explain(proxy, index, match("aircraft wing", name)), expected), name
-        nested = {"query": {"nested": {"path": "notes", **match("aircraft wing", "notes.body")}}}
-        assert terms(explain(proxy, index, nested)).keys() == terms(expected).keys()
+        for name in ("notes.body", "notes.kept"):
+            nested = {"query": {"nested": {"path": "notes", **match("aircraft wing", name)}}}
+            assert terms(explain(proxy, index, nested)).keys() == terms(expected).keys()
 
 
 @pytest.mark.needs("analysis-common")
