@@ -35,7 +35,8 @@ def demo(
 
     if corpus and not corpus.is_file():
         raise UserError(f"--corpus {corpus} is not a file")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):  # a shell starts a background job with SIGINT ignored
+        signal.signal(stop, signal.default_int_handler)
     console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 120)
     enrolment = ("--expand", f"{INDEX}:{show.FIELD}")
 
