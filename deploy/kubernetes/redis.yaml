@@ -1,11 +1,20 @@
-# Redis is in memory only. No search fails when it is lost, but batch jobs go with it:
-# to keep them, add a volume at /data and `--appendonly yes`.
+# No search fails while Redis is away. The volume keeps batch jobs and embeddings across its restarts.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: bordex-redis
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: {storage: 2Gi}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: bordex-redis
 spec:
   replicas: 1
+  strategy: {type: Recreate} # two must never write to the one volume
   selector:
     matchLabels: {app.kubernetes.io/name: bordex-redis}
   template:
@@ -16,11 +25,18 @@ spec:
       securityContext:
         runAsNonRoot: true
         runAsUser: 10001
+        fsGroup: 10001
         seccompProfile: {type: RuntimeDefault}
+      volumes:
+        - name: data
+          persistentVolumeClaim: {claimName: bordex-redis}
       containers:
         - name: redis
           image: redis:8.2.2-alpine
-          args: [--requirepass, $(REDIS_PASSWORD), --save, "", --maxmemory, 256mb, --maxmemory-policy, volatile-lru]
+          args: [--requirepass, $(REDIS_PASSWORD), --dir, /data, --appendonly, "yes",
+                 --maxmemory, 256mb, --maxmemory-policy, volatile-lru]
+          volumeMounts:
+            - {name: data, mountPath: /data}
           env:
             - name: REDIS_PASSWORD
               valueFrom:

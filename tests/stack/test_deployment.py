@@ -77,6 +77,17 @@ def test_kubernetes_manifests_build_and_fit_the_schema(tmp_path):
     assert load(ROOT / "deploy/kubernetes/bordex.toml").profiles
 
 
+def test_redis_keeps_batch_jobs_on_a_volume():
+    claim, deployment, _ = yaml.safe_load_all((ROOT / "deploy/kubernetes/redis.yaml").read_text())
+    pod = deployment["spec"]["template"]["spec"]
+    [volume], [container], composed = pod["volumes"], pod["containers"], compose()["redis"]
+    assert volume["persistentVolumeClaim"]["claimName"] == claim["metadata"]["name"]
+    assert container["volumeMounts"] == [{"name": volume["name"], "mountPath": "/data"}]
+    assert [mount["target"] for mount in composed["volumes"]] == ["/data"]
+    for flags in (container["args"], composed["command"]):
+        assert flags[flags.index("--appendonly") + 1] == "yes"
+
+
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
 @pytest.mark.parametrize("name", ["bordex.service", "bordex-worker.service"])
 def test_systemd_units_verify(name, tmp_path):
