@@ -42,6 +42,7 @@ MAIN = {
     "`semantic`": Trial("semantic"),
 }
 
+_ALL_WORDS = {"match": {FIELD: {"query": QUERY, "operator": "and"}}}
 _BOOSTED = {"multi_match": {"query": QUERY, "fields": ["title^3", "text"]}}
 _PHRASE = {"match_phrase": {"text": {"query": QUERY, "boost": 2, "slop": 2}}}
 _FUZZY = {"match": {"text": {"query": QUERY, "fuzziness": "AUTO", "boost": 0.3}}}
@@ -52,9 +53,8 @@ SETUPS = {
     "One word": Setup(words=1),
     "Two words": Setup(words=2),
     "Three words": Setup(words=3),
-    "Two words, `operator: and`": Setup(
-        words=2, query={"match": {FIELD: {"query": QUERY, "operator": "and"}}}
-    ),
+    "Two words, `operator: and`": Setup(words=2, query=_ALL_WORDS),
+    "The first two words, `operator: and`": Setup(words=2, rarest=False, query=_ALL_WORDS),
     "Three words, fuzzy": Setup(words=3, query={"match": {FIELD: {"query": QUERY, "fuzziness": "AUTO"}}}),
     "`title^3`, `text` and a phrase": Setup(fields=TWO, query={"bool": {"should": [_BOOSTED, _PHRASE]}}),
     "Three words, `title^3`, `text`, a phrase and fuzzy": Setup(

@@ -42,6 +42,8 @@ class Setup:
     """The template's query, if not the default for the fields."""
     words: int = 0
     """Cut each query to this many words."""
+    rarest: bool = True
+    """Its rarest words, or else its first."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ class Bench:
             )
             judged = await audit(read_judged(folder), target)
             if setup.words:
-                judged = await self._shortened(judged, target, setup.words)
+                judged = await self._shortened(judged, target, setup)
             if isinstance(trial.system, Hybrid):
                 system = await trial.system.system(settings, folder / "corpus.jsonl", self._embeddings)
             else:
@@ -116,18 +118,15 @@ class Bench:
             print(f"{folder.name}: {share:.0%} of the next row's queries were expanded", file=sys.stderr)
         return table.rows[0].scores
 
-    async def _shortened(self, judged: Judged, target: Target, length: int) -> Judged:
-        """Keep each query's rarest words, of those in 10 documents or more. No judgment is consulted."""
+    async def _shortened(self, judged: Judged, target: Target, setup: Setup) -> Judged:
+        """The rarest words are taken from those in 10 documents or more. No judgment is consulted."""
         queries = {}
         for id, query in judged.queries.items():
             words = list(dict.fromkeys(w.strip(".,;:?!()\"'") for w in query.text.lower().split()))
             counts = {word: await self._count(target, word) for word in words if is_candidate(word)}
-            rarest = sorted(counts, key=lambda word: (counts[word] < 10, counts[word] == 0, counts[word]))[
-                :length
-            ]
-            queries[id] = query._replace(
-                text=" ".join(word for word in words if word in rarest) or query.text
-            )
+            by_rarity = sorted(counts, key=lambda word: (counts[word] < 10, counts[word] == 0, counts[word]))
+            kept = (by_rarity if setup.rarest else list(counts))[: setup.words]
+            queries[id] = query._replace(text=" ".join(word for word in words if word in kept) or query.text)
         return replace(judged, queries=queries)
 
     async def _count(self, target: Target, word: str) -> int:
