@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,8 @@ def test_an_installed_bordex_serves_a_search(source, engine, tmp_path, monkeypat
     program = venv / "bin/bordex"
     monkeypatch.setattr(services, "BORDEX", (program,))
     monkeypatch.delenv("PYTHONPATH", raising=False)
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert subprocess.check_output([program, "--version"], text=True) == f"bordex {version}\n"
 
     index, file = unique_name(engine), tmp_path / "corpus.jsonl"
     file.write_text("".join(json.dumps(document) + "\n" for document in corpus()))
