@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import Any
 
 from middleware.cluster import ClusterError, Session
 from middleware.cluster.session import path_of
 from middleware.dsl.codec import listed
+from middleware.settings import covers
 
 Json = dict[str, Any]
 
@@ -75,8 +75,8 @@ def _flatten(parent: Json, prefix: str = "") -> Iterator[tuple[str, Json]]:
 
 
 def _is_kept(field: str, source: Json) -> bool:
-    def covers(patterns: list[str]) -> bool:
-        return any(fnmatchcase(field, pattern) or fnmatchcase(field, f"{pattern}.*") for pattern in patterns)
+    def is_among(patterns: list[str]) -> bool:
+        return any(covers(pattern, field) or covers(f"{pattern}.*", field) for pattern in patterns)
 
-    is_included = covers(source.get("includes") or ["*"]) and not covers(source.get("excludes", []))
+    is_included = is_among(source.get("includes") or ["*"]) and not is_among(source.get("excludes", []))
     return bool(source.get("enabled", True)) and is_included

@@ -4,7 +4,6 @@ import base64
 import re
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from itertools import count
 from typing import Any
 
@@ -15,7 +14,7 @@ from middleware.cluster.items import TextField
 from middleware.cluster.replies import Hit
 from middleware.cluster.session import Session, path_of
 from middleware.dsl import Plan, Search, Skip
-from middleware.settings import Profile, Settings
+from middleware.settings import Profile, Settings, covers
 from middleware.store.flights import Flights
 
 SECONDS_KEPT = 10
@@ -141,7 +140,7 @@ class Targets:
             return True
         if is_index:
             return await self._profile_of_index(name, session) is not None
-        if name.startswith("<") or any(fnmatchcase(pattern, name) for pattern in self._settings.profiles):
+        if name.startswith("<") or any(covers(name, enrolled) for enrolled in self._settings.profiles):
             return True
         aliases = await self._remembered((session.caller.identity, "aliases"), lambda: self._aliases(session))
         return name in aliases

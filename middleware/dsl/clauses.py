@@ -3,13 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 from middleware.dsl import syntax
 from middleware.dsl.codec import Json, listed, number
 from middleware.dsl.reasons import MAX_CHARACTERS, Skip
-from middleware.settings import Profile
+from middleware.settings import Profile, covers
 
 # any: one of the words is enough. all: several are required. syntax: a query string that isn't plain words.
 Style = Literal["any", "all", "phrase", "prefix", "syntax"]
@@ -106,9 +105,7 @@ def _enrolled(names: list[Any], profile: Profile) -> tuple[dict[str, float], boo
         boost = number(digits) if caret else 1.0
         if boost is None:
             continue
-        # The engine's patterns have no wildcard but the star.
-        glob = pattern.replace("[", "[[]").replace("?", "[?]") if "*" in pattern else None
         for field in profile.fields:
-            if field == pattern or (glob and fnmatchcase(field, glob)):
+            if covers(pattern, field):
                 fields[field] = fields.get(field, 1.0) * boost
     return fields, len(names) == 1 and "*" not in str(names[0])

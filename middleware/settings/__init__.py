@@ -4,6 +4,7 @@ from middleware.settings.errors import UserError
 from middleware.settings.loading import load
 from middleware.settings.method import Method, MethodName
 from middleware.settings.model import Settings, host_and_port, is_loopback
+from middleware.settings.patterns import covers
 from middleware.settings.profile import Matching, Profile
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "Profile",
     "Settings",
     "UserError",
+    "covers",
     "host_and_port",
     "is_loopback",
     "load",

@@ -4,7 +4,6 @@ import base64
 import ipaddress
 import re
 import ssl
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import SplitResult, unquote, urlsplit
@@ -21,6 +20,7 @@ from pydantic import (
 from pydantic_settings import NoDecode
 
 from middleware.settings.method import MethodName
+from middleware.settings.patterns import covers
 from middleware.settings.profile import Matching, Profile
 
 
@@ -211,7 +211,7 @@ class Settings(BaseModel):
         """The profile whose pattern covers this name. Of several, the most specific."""
         if name in self.profiles:
             return self.profiles[name]
-        covering = [pattern for pattern in self.profiles if fnmatchcase(name, pattern)]
+        covering = [pattern for pattern in self.profiles if covers(pattern, name)]
         return self.profiles[max(covering, key=len)] if covering else None
 
 
