@@ -1,7 +1,5 @@
 """The proxy's one handler: searches go through the policy, and everything else is relayed."""
 
-import asyncio
-
 from aiohttp import web
 
 from middleware.cluster import Caller, ClusterError
@@ -67,8 +65,7 @@ class Proxy:
         try:
             if answer.response.status == 429:
                 self.policy.breaker.failed(at_once=True)
-            if visit.writes:  # the next page may reach another proxy at once
-                await asyncio.wait(visit.writes)
+            await visit.share_pages()
             if decisions_in_shadow := [
                 visit.jobs[i] for i, d in enumerate(decisions) if d.status == "shadow"
             ]:

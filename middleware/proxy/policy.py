@@ -33,6 +33,12 @@ class Visit:
     watch: Stopwatch = field(default_factory=Stopwatch)
     jobs: dict[int, Job] = field(default_factory=dict)  # by position, the searches that hold a text query
     writes: list[asyncio.Task[None]] = field(default_factory=list)
+    deadline: float = 0  # on the event loop's clock
+
+    async def share_pages(self) -> None:
+        """The next page may reach another proxy at once, so Redis gets until the deadline to learn of this one."""
+        if self.writes:
+            await asyncio.wait(self.writes, timeout=self.deadline - asyncio.get_running_loop().time())
 
 
 class Policy:
@@ -97,6 +103,8 @@ class Policy:
         """Without a visit, as in shadow mode, no page is remembered."""
         settings = self.pipeline.settings
         deadline = asyncio.get_running_loop().time() + settings.deadline_ms / 1000
+        if visit:
+            visit.deadline = deadline
         refusal = None
         if max(self.under_way, len(self.pipeline.flights)) >= settings.max_expansions:
             refusal = "overloaded"

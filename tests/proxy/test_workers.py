@@ -1,5 +1,6 @@
 """Scoring on real Celery workers."""
 
+import asyncio
 import base64
 import json
 import os
@@ -11,6 +12,10 @@ import psutil
 from redis import Redis
 
 from bordex import stack
+from middleware.proxy.policy import Visit
+from middleware.store.pages import Pages
+from middleware.store.shared import SharedStore
+from middleware.store.slots import Slots
 from tests.proxy.asking import EXPANDED, eventually, explain, match, scored, scorer, search, verdict
 from tests.support import TOPICS, basic, serve
 from workers.queues import SEARCH
@@ -81,3 +86,20 @@ def test_frozen_workers_and_a_lost_redis_change_no_result(engine, articles):
         assert scored_by() == "proxy"
         redis.start()
         eventually(lambda: scored_by() == "workers")
+
+
+async def test_an_answer_waits_for_redis_only_until_the_deadline():
+    with stack.redis() as redis:
+        shared = SharedStore(redis.url)
+        pages, now = Pages(Slots(), shared), asyncio.get_running_loop().time()
+        in_time = Visit(None, writes=[pages.keep(b"", b"wing", b"terms", 60)], deadline=now + 60)
+        await in_time.share_pages()
+        assert in_time.writes[0].done()
+
+        redis.signal(signal.SIGSTOP)
+        late = Visit(None, writes=[pages.keep(b"", b"flap", b"terms", 60)], deadline=now)
+        await late.share_pages()
+        assert not late.writes[0].done()
+        redis.signal(signal.SIGCONT)
+        await late.writes[0]
+        await shared.close()
