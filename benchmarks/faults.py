@@ -365,7 +365,9 @@ async def run(engine: str, index: str, queries: list[str], options: argparse.Nam
             traffic.is_over = True
             watching.cancel()
         for service in (proxy, worker):
-            if "a process died" in service.log.read_text():
+            before, died, _ = service.log.read_text().partition("a process died")
+            if died:
+                print(*before.splitlines()[-20:], sep="\n", file=sys.stderr)
                 traffic.violations[f"a process of {service.name} crashed"] += 1
     if options.soak:
         traffic.violations.update(growth_in(samples))

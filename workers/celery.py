@@ -32,8 +32,13 @@ app.conf.update(
     task_ignore_result=True,  # each task delivers its own result
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
-    # Every further priority is one more list for each BRPOP to watch.
-    broker_transport_options={"priority_steps": [0], "socket_connect_timeout": 5},
+    broker_transport_options={
+        "priority_steps": [0],  # every further priority is one more list for each BRPOP to watch
+        "socket_connect_timeout": 5,
+        # No task needs a second delivery. Keeping each in Redis until it is acknowledged costs two trips,
+        # and Kombu 5.7 crashes if Redis goes away between them.
+        "ack_emulation": False,
+    },
     worker_hijack_root_logger=False,
     worker_cancel_long_running_tasks_on_connection_loss=False,
 )

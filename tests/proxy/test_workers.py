@@ -60,6 +60,9 @@ def test_messages_hold_numbers_only_and_plain_celery_runs_them(engine, articles)
                 eventually(lambda: scorer(search(proxy, articles, QUERY)) == "workers")
             finally:
                 celery.terminate()
+        commands = queue.info("commandstats")
+        assert "cmdstat_brpop" in commands
+        assert "cmdstat_hset" not in commands  # no task was kept for a second delivery
 
 
 def test_frozen_workers_and_a_lost_redis_change_no_result(engine, articles):
