@@ -134,7 +134,7 @@ def test_the_proposal_holds_prose_only_and_passes_the_check(engine, zoo, tmp_pat
     result = bordex("check", "--upstream", engine, "--index", f"{zoo}*", "--json")
     assert result.returncode == 1
     [(_, flags, *lines)] = [finding["lines"] for finding in json.loads(result.stdout) if finding["lines"]]
-    assert shlex.split(flags) == ["--expand", f"{zoo}:german,notes.stored.plain,text,title"]
+    assert shlex.split(flags) == ["--expand", f"{zoo}:german,notes.stored,notes.stored.plain,text,title"]
     (tmp_path / "bordex.toml").write_text("\n".join(lines))
     again = bordex("check", "--upstream", engine, cwd=tmp_path)
     assert again.returncode == 0, again.stdout
