@@ -15,7 +15,7 @@ import pytest
 from bordex import stack
 from bordex.stack.process import answers
 from bordex.stack.services import clean_environment
-from tests.support import TOPICS, corpus, make_index, unique_name
+from tests.support import TOPICS, bordex, corpus, make_index, unique_name
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -103,7 +103,7 @@ def test_a_new_score_takes_one_file_and_one_line(engine, articles, tmp_path):
     )
     profile = f'[profiles.{articles}]\nfields = ["text"]\ntuning = {{ scores = ["kld", "frequency"] }}'
     (tmp_path / "bordex.toml").write_text(profile)
-    command = [sys.executable, "-m", "bordex", "explain", "--upstream", engine, "--json", "wing"]
-    done = subprocess.run(command, cwd=tmp_path, env=clean_environment(), capture_output=True, check=True)
-    assert all(term["votes"]["frequency"] > 0 for term in json.loads(done.stdout)["terms"][:1])
-    assert json.loads(done.stdout)["status"] == "expanded"
+    done = bordex("explain", "--upstream", engine, "--json", "wing", cwd=tmp_path, check=True)
+    explanation = json.loads(done.stdout)
+    assert explanation["terms"][0]["votes"]["frequency"] > 0
+    assert explanation["status"] == "expanded"
