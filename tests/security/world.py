@@ -54,8 +54,12 @@ class Realm:
         self._write("roles.yml", (f"{user}: {json.dumps(role)}" for user, role in self.roles.items()))
         self._write("users_roles", (f"{user}:{user}" for user in self.roles))
         self._write("users", (f"{user}:{self.hash}" for user in self.roles))
-        privileges = f"{self.url}/_security/user/_privileges"
-        wait_for(lambda: version in http("GET", privileges, headers=login(name)).text, f"the user {name}")
+        wait_for(lambda: version in self._privileges(name), f"the user {name}")
+
+    def _privileges(self, name):
+        # A role that is asked about while its file reloads can stay cached as empty for good.
+        http("POST", f"{self.url}/_security/role/{name}/_clear_cache", headers=ADMIN)
+        return http("GET", f"{self.url}/_security/user/_privileges", headers=login(name)).text
 
     def _write(self, name, lines):
         draft = self.config / "draft"
