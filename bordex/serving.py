@@ -15,6 +15,7 @@ from pathlib import Path
 
 from bordex.logs import start_logging
 from bordex.model_check import check_model
+from bordex.servable import check_servable, server_tls
 from bordex.supervisor import Supervisor
 from middleware.settings import Settings, UserError, host_and_port
 from middleware.settings.model import NEED_A_RESTART
@@ -42,7 +43,7 @@ class Plant:
         try:
             fresh = self.load()
             fresh = fresh.model_copy(update={key: getattr(self.settings, key) for key in NEED_A_RESTART})
-            _check(fresh)
+            check_servable(fresh)
             if uses_semantic(fresh) and not self.has_model:
                 raise UserError("the method semantic needs a restart, to load its model")
         except UserError as error:
@@ -58,13 +59,13 @@ class Plant:
 
 def serve(load: Callable[[], Settings]) -> None:
     settings = load()
-    _check(settings)
+    check_servable(settings)
     if has_model := uses_semantic(settings):
         check_model(settings)
     start_logging(settings.log_level)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    tls = _tls(settings)
+    tls = server_tls(settings)
     listeners = _listen("listen", settings.listen, settings.processes)
     [admin] = _listen("admin", settings.admin, 1)
     with tempfile.TemporaryDirectory(prefix="bordex-") as folder:
@@ -104,15 +105,6 @@ def _drop_gauges(folder: Path, pid: int) -> None:
     mark_process_dead(pid, str(folder))  # type: ignore[no-untyped-call]
 
 
-def _check(settings: Settings) -> None:
-    if settings.admin_is_open and not settings.admin_token:
-        raise UserError(
-            f"admin = {settings.admin!r} is open beyond this machine: set admin_token, or use 127.0.0.1"
-        )
-    if uses_semantic(settings) and not settings.broker:
-        raise UserError("the method semantic needs workers: add --broker redis://…, and run bordex worker")
-
-
 def _listen(key: str, address: str, count: int) -> list[socket.socket]:
     """With a socket for each process, the kernel spreads the connections, and they wait while one is replaced."""
     host, port = host_and_port(address)
@@ -134,16 +126,3 @@ def _listen(key: str, address: str, count: int) -> list[socket.socket]:
 
 def _address(listener: socket.socket) -> str:
     return "{}:{}".format(*listener.getsockname())
-
-
-def _tls(settings: Settings) -> ssl.SSLContext | None:
-    if not settings.tls_cert:
-        return None
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    try:
-        context.load_cert_chain(settings.tls_cert, settings.tls_key)
-    except OSError:
-        raise UserError(
-            f"tls_cert = '{settings.tls_cert}': it and tls_key must be a matching PEM pair"
-        ) from None
-    return context

@@ -9,6 +9,7 @@ from bordex.checks.enrolment import check_profile
 from bordex.checks.findings import Finding
 from bordex.checks.proposal import propose
 from bordex.model_check import check_model
+from bordex.servable import check_servable, server_tls
 from bordex.wiring import open_pipeline
 from middleware.cluster import Caller
 from middleware.settings import Settings, UserError
@@ -36,7 +37,16 @@ async def run_checks(
         findings.append(
             Finding("note", "settings", f"with {switch}, the proxy answers with the original search")
         )
-    return [*findings, *model, *await check_broker(settings), *coverage]
+    return [*findings, *_check_start(settings), *model, *await check_broker(settings), *coverage]
+
+
+def _check_start(settings: Settings) -> list[Finding]:
+    try:
+        check_servable(settings)
+        server_tls(settings)
+    except UserError as error:
+        return [Finding("problem", "settings", f"`bordex serve` would not start: {error}")]
+    return []
 
 
 def _check_model(settings: Settings) -> list[Finding]:

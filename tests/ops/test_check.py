@@ -70,6 +70,18 @@ def test_a_sound_configuration_passes(engine, articles, broker, worker):
         assert words in result.stdout
 
 
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [('admin = "0.0.0.0:9281"', "set admin_token"), ("tls_cert = '{file}'\ntls_key = '{file}'", "PEM pair")],
+)
+def test_settings_that_serve_refuses_are_a_problem(engine, articles, tmp_path, setting, words):
+    file = tmp_path / "bordex.toml"
+    file.write_text(setting.format(file=file))
+    for command in ("check", "serve"):
+        result = bordex(command, "--upstream", engine, "--expand", f"{articles}:text", "--config", str(file))
+        assert result.returncode != 0 and words in result.stdout + result.stderr
+
+
 @pytest.mark.contract
 @pytest.mark.parametrize(
     ("field", "level", "words"),
