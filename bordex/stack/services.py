@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from redis import Redis, RedisError
 
@@ -83,7 +84,8 @@ def proxy(
 ) -> Iterator[Proxy]:
     """`bordex serve`, once /healthz answers. `config` is the text of its bordex.toml."""
     listen, admin = f"127.0.0.1:{free_port()}", f"127.0.0.1:{free_port()}"
-    with scratch("proxy") as folder:
+    # A killed proxy can't remove its sockets, and `folder` may be too long a path for them.
+    with scratch("proxy") as folder, TemporaryDirectory(prefix="bordex-") as temporary:
         file = folder / "bordex.toml"
         if config is not None:
             file.write_text(config, encoding="utf-8")
@@ -96,6 +98,6 @@ def proxy(
             url=f"http://{listen}",
             admin=f"http://{admin}",
             config=file,
-            env=clean_environment(env),
+            env=clean_environment({"TMPDIR": temporary, **(env or {})}),
         ).running() as service:
             yield service

@@ -47,6 +47,14 @@ def test_a_service_restarts_on_the_same_port_and_data():
         assert Redis.from_url(server.url).get("kept") == b"1"
 
 
+def test_a_proxy_leaves_no_temporary_folder(engine):
+    with stack.proxy(engine, "--expand", "test-*:text") as proxy:
+        [process] = psutil.Process(proxy.pid).children()
+        [socket] = {Path(each.laddr) for each in process.net_connections("unix") if each.laddr}
+        assert socket.exists()
+    assert not socket.parent.exists()
+
+
 def test_a_failed_start_shows_the_log():
     with (
         pytest.raises(UserError, match=r"(?s)Redis did not start.*no-such-option"),
