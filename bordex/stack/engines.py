@@ -60,7 +60,6 @@ def engine(
             f"{prefix}_JAVA_HOME": str(java),
             f"{prefix}_PATH_CONF": str(folder / "config"),
             f"{prefix}_TMPDIR": str(folder / "tmp"),
-            "CLI_JAVA_OPTS": "-Djava.io.tmpdir=tmp",  # Elasticsearch's launcher leaves files there
         }
         if password:
             add = [str(home / "bin/elasticsearch-keystore"), "add", "-xf", "bootstrap.password"]
